@@ -1,0 +1,23 @@
+# The types that kernels share: row pointers, and the fixed-point formats by purpose.
+
+from libc.stdint cimport int16_t, uint8_t, uint16_t
+
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+    #define EDGE_PASS __attribute__((target_clones("avx2", "default"))) void
+    #else
+    #define EDGE_PASS __attribute__((noinline)) void
+    #endif
+    """
+    # The return type of a pass over rows. ARM compiles it once, for NEON; x86-64 compiles the
+    # same source for SSE2 and for AVX2, and the loader picks.
+    ctypedef void vector_pass "EDGE_PASS"
+
+    # Cython has no `restrict`. Without it gcc must assume that rows overlap, and stays scalar.
+    ctypedef const uint8_t* bytes_in "const uint8_t* __restrict"
+    ctypedef uint8_t* bytes_out "uint8_t* __restrict"
+    ctypedef const int16_t* shorts_in "const int16_t* __restrict"
+    ctypedef int16_t* shorts_out "int16_t* __restrict"
+    ctypedef const uint16_t* ushorts_in "const uint16_t* __restrict"
+    ctypedef uint16_t* ushorts_out "uint16_t* __restrict"

@@ -1,0 +1,1 @@
+"""The compiled integer kernels. Their source is in cython_src/."""

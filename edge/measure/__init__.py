@@ -1,0 +1,1 @@
+"""Speed, mask accuracy and tuning, measured on the device."""

@@ -1,0 +1,1 @@
+"""From foreground masks to motion events."""

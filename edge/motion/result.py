@@ -1,0 +1,46 @@
+"""What the motion stage tells its readers."""
+
+from typing import Literal, NamedTuple
+
+from edge.picture import Plane
+
+# x, y, width and height from the top left, as fractions of the view.
+Box = tuple[float, float, float, float]
+Reason = Literal["quiet", "disarmed", "source_lost", "shutdown", "crash"]
+Problem = Literal["none", "covered", "dark", "blurred", "moved", "frozen"]
+
+
+class Event(NamedTuple):
+    """The start or the end of a spell of motion, in the source's time."""
+
+    event_type: Literal["start", "end"]
+    reason: Reason | None
+    start_s: float
+    fired_s: float
+    end_s: float | None
+    zones: tuple[str, ...]
+    box: Box
+    area: float
+
+
+class Step(NamedTuple):
+    """All that one frame changed. Nothing in it is written to afterwards."""
+
+    time_s: float
+    events: tuple[Event, ...]
+    motion: bool
+    """An event is open."""
+    zones: frozenset[str]
+    """The zones that are ON."""
+    mask: Plane
+    """The detector's foreground, 0 or 255."""
+    boxes: tuple[Box, ...]
+    """What is moving in this frame, largest first."""
+    activity: float
+    """The best evidence of motion in this frame. An event fires when it reaches 1."""
+    problem: Problem
+    restless: tuple[Box, ...]
+    """Areas that never rest, and so no longer start events."""
+    learning: bool
+    scene_changes: int
+    """How often the whole view has changed for good."""

@@ -1,0 +1,1 @@
+"""Cameras, streams, files and image folders, as timestamped frames."""

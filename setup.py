@@ -1,0 +1,38 @@
+"""Compiles each cython_src/NAME.pyx to edge.kernels.NAME; the rest is in pyproject.toml."""
+
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+# One wheel serves 3.11 and later. Before 3.11 the stable ABI has no buffers.
+STABLE_ABI = sys.version_info >= (3, 11)
+
+kernels = [
+    Extension(
+        f"edge.kernels.{source.stem}",
+        [str(source)],
+        # At -O2, gcc 12 leaves the pixel loops scalar.
+        extra_compile_args=["-O3", "-g0"],
+        py_limited_api=STABLE_ABI,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+    )
+    for source in sorted(Path("cython_src").glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        kernels,
+        build_dir="build/cython",
+        include_path=["cython_src"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "cdivision": True,
+            "initializedcheck": False,
+        },
+    ),
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
+)
