@@ -9,7 +9,7 @@ for package; do
 done
 [ -n "$missing" ] || exit 0
 
-[ "$(id -u)" = 0 ] && as_root=env || as_root=sudo
+as_root=$([ "$(id -u)" = 0 ] || echo sudo)
 # One unreachable third-party source must not stop the install.
 $as_root apt-get -qq update || true
 # shellcheck disable=SC2086
