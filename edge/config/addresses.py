@@ -30,8 +30,8 @@ def host_and_port(url: str) -> tuple[str, int | None]:
     try:
         parts = urlsplit(url)
         # A raw / ? or # in a password ends the host early, and leaves its @ further on.
-        cut_short = "@" not in parts.netloc and ":" in parts.netloc and "@" in url
-        if parts.hostname and not (cut_short and "@" in parts.path + parts.fragment):
+        cut_short = ":" in parts.netloc and url.count("@") > parts.netloc.count("@")
+        if parts.hostname and not cut_short:
             return parts.hostname, parts.port
     except ValueError:
         pass

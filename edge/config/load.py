@@ -191,7 +191,7 @@ def _line_of(keys: Keys, text: str) -> int | None:
     """The first line that sets these keys, or an inline table that holds them."""
     header: Keys = ()
     for number, line in enumerate(text.split("\n"), 1):
-        start = re.match(r"\s*(?:\[+([^\[\],#]+)\]|([^=#\[]+)=(\s*\{)?)", line)
+        start = re.match(r"(?:\[+([^\[\],]+)\]|([^=#\[][^=]*)=(\s*\{)?)", line.strip())
         if start is None:
             continue
         parts = re.findall(r""""[^"]*"|'[^']*'|[^.\s]+""", start[1] or start[2])

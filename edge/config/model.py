@@ -129,6 +129,7 @@ class Mqtt(Protected, frozen=True, kw_only=True):
 
 class Web(Protected, frozen=True, kw_only=True):
     listen: str
+    hosts: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
