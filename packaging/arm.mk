@@ -5,6 +5,7 @@
 
 # The emulated systems. Several checkouts can share one folder.
 ARM_SYSTEMS ?= .arm
+WHEELS ?= dist
 ARM_BUILD := build/arm
 
 # The oldest 64-bit boards are ARMv8.0, which is this compiler's default. 32-bit gcc assumes no NEON.
@@ -13,9 +14,9 @@ ARM_CC.aarch64-cp310 := $(ARM_CC.aarch64)
 ARM_CC.armhf := arm-linux-gnueabihf-gcc --sysroot=$(abspath $(ARM_SYSTEMS))/armhf -mfpu=neon
 
 # Cython and setuptools run without their compiled parts, so the target borrows them from the venv.
-arm_setup = CC="$(ARM_CC.$1)" LDSHARED="$(ARM_CC.$1) -shared" \
+arm_python = CC="$(ARM_CC.$1)" LDSHARED="$(ARM_CC.$1) -shared" \
 	PYTHONPATH="$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')" \
-	$(ARM_SYSTEMS)/$1/python setup.py --quiet
+	$(ARM_SYSTEMS)/$1/python
 
 .PHONY: test-arm count-arm wheels
 .PRECIOUS: $(ARM_SYSTEMS)/%/python $(ARM_BUILD)/%/.kernels
@@ -38,10 +39,11 @@ wheels: wheel-arm-aarch64 wheel-arm-aarch64-cp310
 # auditwheel tags a wheel with the oldest glibc that it really runs on.
 wheel-arm-%: setup $(ARM_SYSTEMS)/aarch64/python $(ARM_SYSTEMS)/%/python
 	$(BIN)/pip install --quiet auditwheel patchelf
-	rm -rf $(ARM_BUILD)/wheel-$*
-	$(call arm_setup,$*) build --build-base $(ARM_BUILD)/wheel-$* --parallel 2 \
-		bdist_wheel --dist-dir $(ARM_BUILD)/wheel-$*/dist
-	$(BIN)/auditwheel repair --wheel-dir dist $(ARM_BUILD)/wheel-$*/dist/*.whl
+	rm -rf $(ARM_BUILD)/wheel-$* build/lib.linux-aarch64-*
+	$(call arm_python,$*) \
+		-c 'from setuptools.build_meta import build_wheel as build; build("$(ARM_BUILD)/wheel-$*")' \
+		>/dev/null
+	$(BIN)/auditwheel repair --wheel-dir $(WHEELS) $(ARM_BUILD)/wheel-$*/*.whl
 
 # The checkout holds this machine's kernels, so the target gets a copy of the package with its own.
 stage-arm-%: $(ARM_BUILD)/%/.kernels
@@ -49,7 +51,8 @@ stage-arm-%: $(ARM_BUILD)/%/.kernels
 
 $(ARM_BUILD)/%/.kernels: $(VENV)/.kernels $(ARM_SYSTEMS)/%/python
 	mkdir -p $(@D)/lib
-	$(call arm_setup,$*) build_ext --parallel 2 --build-lib $(@D)/lib --build-temp $(@D)/objects
+	$(call arm_python,$*) setup.py --quiet \
+		build_ext --parallel 2 --build-lib $(@D)/lib --build-temp $(@D)/objects
 	touch $@
 
 $(ARM_SYSTEMS)/%/python: | $(VENV)/.installed

@@ -57,7 +57,7 @@ esac
 cat >"$folder/$interpreter-emulated" <<END
 #!/bin/sh
 export OPENBLAS_NUM_THREADS=1
-unset OPENBLAS_CORETYPE
+unset OPENBLAS_CORETYPE PYTHONDONTWRITEBYTECODE
 exec $emulator -L "$folder" -0 "$folder/$interpreter-emulated" "$folder/$interpreter" "\$@"
 END
 chmod +x "$folder/$interpreter-emulated"
