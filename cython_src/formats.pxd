@@ -21,3 +21,7 @@ cdef extern from *:
     ctypedef int16_t* shorts_out "int16_t* __restrict"
     ctypedef const uint16_t* ushorts_in "const uint16_t* __restrict"
     ctypedef uint16_t* ushorts_out "uint16_t* __restrict"
+
+# Shrinking: a luma or chroma level, and the share of one source pixel in a small one, in 1/256.
+ctypedef uint16_t level_q8
+ctypedef uint16_t share_q8

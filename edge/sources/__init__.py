@@ -1,1 +1,25 @@
 """Cameras, streams, files and image folders, as timestamped frames."""
+
+from importlib import import_module
+
+from edge.config.model import Camera
+from edge.sources.base import Source
+from edge.sources.tap import Tap
+from edge.sources.timing import LiveClock
+
+# Imported on use, since each brings its own large library.
+_CLASSES = {
+    "file": "VideoFile",
+    "folder": "ImageFolder",
+    "jetson": "JetsonCamera",
+    "picamera": "PiCamera",
+    "stream": "NetworkStream",
+    "usb": "UsbCamera",
+}
+
+
+def open_source(camera: Camera, tap: Tap | None = None, clock: LiveClock | None = None) -> Source:
+    """A camera's source, for a `with` block. One `clock` keeps time across several openings."""
+    kind = camera.kind
+    source: type[Source] = getattr(import_module(f"{__name__}.{kind}"), _CLASSES[kind])
+    return source(camera, tap, clock or LiveClock())
