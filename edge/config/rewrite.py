@@ -43,7 +43,7 @@ def rewritten(text: str, changes: Mapping[Keys, Any]) -> str:
     return "".join(statement.text for statement in statements)
 
 
-def put(table: dict[str, Any], keys: Keys, value: Any) -> None:
+def _put(table: dict[str, Any], keys: Keys, value: Any) -> None:
     """The same change, made to parsed TOML."""
     for key in keys[:-1]:
         if value is None and key not in table:
@@ -62,7 +62,7 @@ def _change(statements: list[_Statement], keys: Keys, value: Any, newline: str) 
         elif old.value and keys[: len(old.keys)] == old.keys:
             # The key itself, or an inline table that holds it.
             holder = tomli.loads(f"value = {old.text[old.value]}")
-            put(holder, ("value", *keys[len(old.keys) :]), value)
+            _put(holder, ("value", *keys[len(old.keys) :]), value)
             text = _comments(old.text[old.value], newline) + old.text[: old.value.start]
             text += _inline(holder["value"]).as_string() + old.text[old.value.stop :]
             statements[index : index + 1] = _statements(text, old.table)

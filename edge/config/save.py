@@ -72,13 +72,19 @@ def _edited(text: str, before: Mapping[str, Camera], after: Mapping[str, Camera]
             changes[keys], sources[table] = value, camera.source
     if not changes:
         return text
+    _check(text, sources)
     text = rewritten(text, changes)
     if len(text) > MAX_CONFIG_BYTES:
         raise ConfigError(f"the file would pass {MAX_CONFIG_BYTES // 1024} KB; use fewer points")
+    _check(text, sources)
+    return text
+
+
+def _check(text: str, sources: Mapping[str, str]) -> None:
+    """The changed cameras must load. Their sources may come from a flag, not the file."""
     in_file = _cameras(text)
     for table, source in sources.items():
         parse_camera(in_file.get(table, {}) | {"source": source})
-    return text
 
 
 def _cameras(text: str) -> dict[str, dict[str, Any]]:

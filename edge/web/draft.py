@@ -49,9 +49,9 @@ class Draft:
             camera = config.cameras[key]
             checked = parse_camera({"source": "0"} | _offered(camera) | values)
             camera = replace(camera, **{name: getattr(checked, name) for name in values})
-            self._preview(replace(config, cameras=config.cameras | {key: camera}))
             if "sensitivity" in values:
                 self._backend.forget_sensitivity(key)
+            self._preview(replace(config, cameras=config.cameras | {key: camera}))
 
     def discard(self) -> None:
         with self._lock:
