@@ -15,12 +15,25 @@ from edge.errors import ConfigError, SourceError
 from edge.motion.result import Step
 from edge.outputs.message import Message, Stamper
 from edge.pipeline import Pipeline
-from edge.sources import Source, open_source
+from edge.sources import open_source
+from edge.sources.base import Source
 from edge.sources.frame import Frame
 
 _VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".asf", ".ogv"),
-    *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg", ".dav"),
+    *(
+        ".ts",
+        ".mts",
+        ".m2ts",
+        ".mpg",
+        ".mpeg",
+        ".h264",
+        ".h265",
+        ".hevc",
+        ".mjpeg",
+        ".mjpg",
+        ".dav",
+    ),
 )
 
 
@@ -31,18 +44,14 @@ def scan(clip: str | os.PathLike[str], **settings: Any) -> Iterator[Message]:
 
 
 def replay(camera: Camera) -> Iterator[tuple[Frame, Step]]:
-    with open_recording(camera) as source:
+    with open_source(camera) as source:
         yield from replay_source(source, camera)
-
-
-def open_recording(camera: Camera) -> Source:
-    if camera.kind not in ("file", "folder"):
-        raise ConfigError(f"{shown(camera.source)} is live and never ends; use `run` for it")
-    return open_source(camera)
 
 
 def replay_source(source: Source, camera: Camera) -> Iterator[tuple[Frame, Step]]:
     """Each analysed frame with its result. An event still open at the end gets one more result."""
+    if source.live:
+        raise ConfigError(f"{shown(camera.source)} is live and never ends; use `run` for it")
     pipeline = Pipeline(camera)
     last = fault = None
     try:
@@ -74,6 +83,8 @@ def find_clips(path: Path) -> list[Path]:
         file
         for file in path.rglob("*")
         # macOS leaves a hidden ._NAME beside each file that it copies to a card.
-        if file.suffix.lower() in _VIDEO_SUFFIXES and not file.name.startswith(".") and file.is_file()
+        if file.suffix.lower() in _VIDEO_SUFFIXES
+        and not file.name.startswith(".")
+        and file.is_file()
     )
     return sorted(videos) or [path]

@@ -1,5 +1,6 @@
 """The `edge-motion` command. A module here is one command, and imports heavy parts only to run."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -34,4 +35,7 @@ def main() -> None:
     """Detect motion on small ARM boards, and publish it over MQTT."""
     from edge.logs import start_logging
 
+    # The work is one thread a camera. Pools of threads would only cost memory and start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     start_logging()
