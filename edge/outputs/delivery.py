@@ -23,14 +23,14 @@ _SENDING_SHARE = 0.8  # of the time to close; the rest is for the disk to note w
 class Delivery:
     """Safe from any thread. Only `close` waits for the broker or the state folder.
 
-    The constructor and `configure` raise ConfigError, and change nothing, if the password or TLS
-    files cannot be used. `on_command` is called on the network thread, and must not block.
+    The constructor and `configure` begin with `check`. `on_command` is called on the network
+    thread, and must not block.
     """
 
     def __init__(
         self, config: Config, device_id: str, state_dir: Path, on_command: OnCommand
     ) -> None:
-        _check_files(config)
+        self.check(config)
         self._config = config
         self._device = device_id
         self._states = States()
@@ -42,6 +42,12 @@ class Delivery:
         self._link = Link(
             config, Shared(device_id, self._states, self._outbox, self._footprint, on_command)
         )
+
+    @staticmethod
+    def check(config: Config) -> None:
+        """Raise ConfigError if the password or TLS files cannot be used."""
+        if config.mqtt is not None:
+            make_client(config.mqtt, "")
 
     @property
     def topic_prefix(self) -> str:
@@ -55,7 +61,7 @@ class Delivery:
 
     def configure(self, config: Config) -> None:
         """Call it before setting the state of a new camera or zone."""
-        _check_files(config)
+        self.check(config)
         self._config = config
         self._keeper.max_events = config.journal.max_events
         self._states.configure(config.cameras)
@@ -90,8 +96,3 @@ class Delivery:
     def recent(self, limit: int) -> list[Message]:
         """The latest message of each of the latest events, newest first."""
         return self._outbox.recent(limit)
-
-
-def _check_files(config: Config) -> None:
-    if config.mqtt is not None:
-        make_client(config.mqtt, "")
