@@ -7,6 +7,8 @@ from edge.sources.base import Source
 from edge.sources.tap import Tap
 from edge.sources.timing import LiveClock
 
+__all__ = ["Source", "open_source"]
+
 # Imported on use, since each brings its own large library.
 _CLASSES = {
     "file": "VideoFile",

@@ -74,7 +74,7 @@ class Source(ABC):
     def _set_size(self, width: int, height: int) -> None:
         if width * height > MAX_FRAME_PIXELS or max(width, height) > 2**14:
             raise self._fault(f"its {width}x{height} frames are too large", "use a smaller size")
-        self.size = (height, width) if self._orientation.sideways else (width, height)
+        self.size = self._orientation.size(width, height)
 
     def _fault(self, cause: str, remedy: str) -> SourceError:
         return SourceError(f"{shown(self._camera.source)}: {cause}; {remedy}")

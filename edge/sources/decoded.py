@@ -1,6 +1,7 @@
 """Frames from PyAV: the decoder's planes go straight to the shrinker."""
 
 import struct
+from typing import Any, cast
 
 import numpy as np
 from av.sidedata.sidedata import Type
@@ -35,6 +36,7 @@ class Layout:
         self._key = _key(frame)
         self._orientation = orientation
         self._width = round(frame.width * pixel_aspect)
+        self.size = orientation.size(self._width, frame.height)
         self._reformatter = None if frame.format.name in _PLANAR_BYTES else VideoReformatter()
         self._full_range = (
             frame.color_range == ColorRange.JPEG
@@ -46,9 +48,7 @@ class Layout:
             analysis_width,
             full_range=self._full_range,
             orientation=orientation,
-            view=(frame.height, self._width)
-            if orientation.sideways
-            else (self._width, frame.height),
+            view=self.size,
         )
 
     def fits(self, frame: VideoFrame) -> bool:
@@ -80,7 +80,7 @@ class Layout:
             )
         return [
             np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))
-            for plane in frame.planes
+            for plane in cast(Any, frame.planes)
         ]
 
 

@@ -20,6 +20,9 @@ class Orientation(NamedTuple):
     def sideways(self) -> bool:
         return self.a == 0
 
+    def size(self, width: int, height: int) -> tuple[int, int]:
+        return (height, width) if self.sideways else (width, height)
+
     def then(self, other: "Orientation") -> "Orientation":
         return Orientation(*(np.reshape(self, (2, 2)) @ np.reshape(other, (2, 2))).ravel().tolist())
 

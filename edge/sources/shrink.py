@@ -16,9 +16,9 @@ _FULL_RANGE = (0, 255)
 _VIDEO_LUMA, _VIDEO_CHROMA = (16, 235), (16, 240)
 
 
-def small_size(view: tuple[float, float], analysis_width: int) -> tuple[int, int]:
+def small_size(view: tuple[int, int], analysis_width: int) -> tuple[int, int]:
     """An even width and height of the view's proportions. A narrower view is not enlarged."""
-    width = min(analysis_width, int(view[0])) // 2 * 2
+    width = min(analysis_width, view[0]) // 2 * 2
     height = round(width * view[1] / view[0] / 2) * 2
     return max(width, _MIN_SIDE), max(height, _MIN_SIDE)
 
@@ -33,14 +33,11 @@ class Shrinker:
         *,
         full_range: bool = True,
         orientation: Orientation = UPRIGHT,
-        view: tuple[float, float] | None = None,
+        view: tuple[int, int] | None = None,
     ) -> None:
         """`view` is the upright width and height, for pixels that are not square."""
-        turn = -1 if orientation.sideways else 1
-        if view is None:
-            width, height = shapes[0][::-turn]
-            view = width, height
-        self._shape = small_size(view, analysis_width)[::-turn]
+        view = view or orientation.size(shapes[0][1], shapes[0][0])
+        self._shape = orientation.size(*small_size(view, analysis_width))[::-1]
         self._chroma_shape = self._shape[0] // 2, self._shape[1] // 2
         self._orientation = orientation
         self._luma = PlaneShrinker(

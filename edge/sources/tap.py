@@ -9,16 +9,25 @@ from edge.sources.orientation import Orientation
 if TYPE_CHECKING:
     from av.video.stream import VideoStream
 
+MICROSECOND = Fraction(1, 1_000_000)
+
 
 class Track:
     """One unbroken run of video. It outlives the connection or file that it came from."""
 
-    def __init__(self, stream: "VideoStream", time_base: Fraction, orientation: Orientation):
+    def __init__(
+        self,
+        stream: "VideoStream",
+        size: tuple[int, int],
+        time_base: Fraction,
+        orientation: Orientation,
+    ) -> None:
         import av
 
         # A stream dies with its container, so its parameters move to one that writes nowhere.
         self._holder = av.open("", "w", format="null")
         self.template = self._holder.add_stream_from_template(stream, opaque=True)
+        self.size = size
         self.time_base = time_base
         self.orientation = orientation
 

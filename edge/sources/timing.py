@@ -2,10 +2,12 @@
 
 import math
 import time
+from collections import deque
 
 # A frame this far ahead of its turn, in periods, takes it. Common rates land on neither edge.
 _EARLY = 0.45
 _SMOOTHING = 1 / 32
+_REORDERING = 8  # frames
 _MAX_LAG_S = 2.0
 
 
@@ -18,24 +20,32 @@ class Thinner:
         self._first_s: float | None = None
         self._last_s = self._taken_s = -math.inf
         self._taken_turn = -1
+        self._coming: deque[float] = deque(maxlen=_REORDERING)
+        self._spared = 0
 
     def take(self, time_s: float) -> bool:
-        """Call this once for each frame, in order."""
+        """Whether to analyse a frame. Ask for each, in order."""
         if self._first_s is None:
             self._first_s = time_s
         else:
-            gap = min((time_s - self._last_s) * self._fps, 2)
+            gap = min((time_s - self._last_s) * self._fps / (1 + self._spared), 2)
             self._mean_gap += (gap - self._mean_gap) * _SMOOTHING
-        self._last_s = time_s
+        self._last_s, self._spared = time_s, 0
         turn = self._turn(time_s)
         if turn > self._taken_turn or (self._keeps_all and time_s > self._taken_s):
             self._taken_turn, self._taken_s = turn, time_s
             return True
         return False
 
-    def spares(self, time_s: float, gap_s: float) -> bool:
-        """Whether the frame at `time_s` shares its period with one `gap_s` before it."""
-        return not self._keeps_all and self._turn(time_s) == self._turn(time_s - gap_s)
+    def needs(self, time_s: float) -> bool:
+        """Whether `take` might want a frame that is not yet decoded. Ask in decoding order."""
+        before_s = max([other_s for other_s in self._coming if other_s < time_s], default=None)
+        self._coming.append(time_s)
+        return self._keeps_all or before_s is None or self._turn(before_s) < self._turn(time_s)
+
+    def spared(self) -> None:
+        """A frame was left undecoded, so the camera is faster than `take` sees."""
+        self._spared += 1
 
     @property
     def _keeps_all(self) -> bool:
@@ -72,6 +82,10 @@ class LiveClock:
         self._last_s = max(time_s, self._last_s)
         return self._last_s
 
+    def predict(self, stamp_s: float | None) -> float | None:
+        """Where `place` will put a frame that is still to be decoded."""
+        return self.now_s() if stamp_s is None else stamp_s + self._offset_s
+
     def reopened(self) -> None:
         self._offset_s = math.inf
 
@@ -93,6 +107,6 @@ class Timeline:
         self._last_s = next_s
         return next_s
 
-    def predict(self, stamp_s: float) -> float:
-        """Where `place` will put a frame that is still to be decoded."""
-        return stamp_s + self._offset_s
+    def predict(self, stamp_s: float | None) -> float | None:
+        """Where `place` will put a frame that is still to be decoded, if that can be told."""
+        return None if stamp_s is None else stamp_s + self._offset_s
