@@ -10,7 +10,7 @@ from edge.sources.frame import Frame
 
 
 class MediaFiles(Protocol):
-    def find(self, camera: str, event_id: str) -> dict[Any, Path]:
+    def find(self, camera: str, event_id: str) -> dict[str, Path]:
         """An event's stored files by kind: "start", "best" and "clip"."""
 
 
@@ -32,10 +32,10 @@ class Backend(Protocol):
         """The last minute's `Step.time_s` and `Step.activity`, oldest first."""
 
     def health(self) -> dict[str, Any]:
-        """`cameras` maps each key to its health. `broker` is None when there is none."""
+        """`cameras` maps each key to its health. `broker` and `outbox` are as on that topic."""
 
     def recent_events(self, limit: int) -> list[Message]:
-        """The last messages of all cameras, in any order."""
+        """The latest message of each event of any camera, newest first."""
 
     def sensitivity(self, camera: str) -> int:
         """The one in force: set over MQTT, else the config's."""

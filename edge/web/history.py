@@ -1,43 +1,35 @@
 """Recent events, and their pictures and clips."""
 
 import os
-import re
 from typing import Any
 
 import bottle
 
-from edge.outputs.message import Message
 from edge.web.backend import Backend
 
-_SHOWN = 24
-_SEARCHED = 400  # messages, since other cameras' lie between
+_SHOWN = 20
+_SEARCHED = 200  # other cameras' events lie between
 _TYPES = {"start": "image/jpeg", "best": "image/jpeg", "clip": "video/mp4"}
 
 
 def recent_events(backend: Backend, camera: str) -> list[dict[str, Any]]:
-    """Newest first, with each event's `start` and `end` joined."""
+    """Newest first. `time` is the last motion if the event has a duration, else the first."""
     ours = [message for message in backend.recent_events(_SEARCHED) if message.camera == camera]
-    events: dict[str, list[Message]] = {}
-    for message in sorted(ours, key=lambda message: message.seq):
-        events.setdefault(message.id, []).append(message)
     return [
         {
-            "id": first.id,
-            "time": first.time,
-            "duration_s": None if last.end_s is None else last.end_s - last.start_s,
-            "zones": last.zones,
-            "area": last.area,
-            "media": sorted(backend.media.find(camera, first.id)),
+            "id": message.id,
+            "time": message.time,
+            "duration_s": None if message.end_s is None else message.end_s - message.start_s,
+            "zones": message.zones,
+            "media": sorted(backend.media.find(camera, message.id)),
         }
-        for first, last in [(both[0], both[-1]) for both in events.values()][::-1][:_SHOWN]
+        for message in ours[:_SHOWN]
     ]
 
 
 def send_media(backend: Backend, camera: str, event_id: str, kind: str) -> bottle.HTTPResponse:
     """No part of the request becomes a path: it only picks one that the store offers."""
     gone = bottle.HTTPError(404, "There is no such picture or clip.")
-    if kind not in _TYPES or not re.fullmatch("[0-9a-f]{32}", event_id):
-        raise gone
     try:
         path = backend.media.find(camera, event_id)[kind]
         if path.parent.is_symlink():

@@ -6,6 +6,7 @@ answer and no thread, and with no viewer nothing runs at all.
 
 import logging
 import socket
+import threading
 from ipaddress import ip_address
 from typing import Any
 
@@ -21,6 +22,7 @@ from edge.web.backend import Backend
 from edge.web.routes import make_app
 
 _SILENCE_S = 30  # a viewer that neither reads nor writes for this long is dropped
+_STOP_S = 5
 _NEVER_SPILL = 1 << 30  # waitress moves larger buffers to disk, where no picture may go
 
 
@@ -49,7 +51,8 @@ class Page:
         # It warns whenever a request waits for a thread, which is normal with so few.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         self._sockets: dict[int, Any] = {}
-        self._stopped = False
+        self._stopping = False
+        self._closed = threading.Event()
         self._server: Any = create_server(
             make_app(backend, gate),
             map=self._sockets,
@@ -69,12 +72,16 @@ class Page:
 
     def run(self) -> None:
         """Serve until `stop`."""
-        while not self._stopped:
+        while not self._stopping:
             wasyncore.loop(_SILENCE_S, use_poll=True, map=self._sockets, count=1)
+        self._server.socket.close()
+        self._closed.set()
         self._server.task_dispatcher.shutdown(timeout=1)
         wasyncore.close_all(self._sockets)
 
     def stop(self) -> None:
-        if not self._stopped:
+        """Return once the port is free, since a reload may listen on it again."""
+        if not self._stopping:
             # The loop's own thread sets the flag, so it cannot close the trigger under us.
-            self._server.trigger.pull_trigger(lambda: setattr(self, "_stopped", True))
+            self._server.trigger.pull_trigger(lambda: setattr(self, "_stopping", True))
+        self._closed.wait(_STOP_S)

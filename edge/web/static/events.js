@@ -24,8 +24,10 @@ function hint(events) {
   return "To keep pictures and clips, set save_snapshots or save_clips for this camera in the config.";
 }
 
-function when({ time }) {
-  const date = new Date(time);
+const began = (event) => new Date(Date.parse(event.time) - 1000 * (event.duration_s ?? 0));
+
+function when(event) {
+  const date = began(event);
   if (date.toDateString() === new Date().toDateString()) return date.toLocaleTimeString();
   return date.toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 }
@@ -43,7 +45,7 @@ function card(key, event) {
   const clip = () =>
     html("video", { src: address("clip"), controls: true, autoplay: true, muted: true, playsInline: true });
   const open = () => {
-    byId("player-title").textContent = new Date(event.time).toLocaleString();
+    byId("player-title").textContent = began(event).toLocaleString();
     byId("player-media").replaceChildren(event.media.includes("clip") ? clip() : picture());
     byId("player").showModal();
   };

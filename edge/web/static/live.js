@@ -5,6 +5,7 @@ import { byId, svg } from "./dom.js";
 import { drawGraph } from "./graph.js";
 import { camera, health, onUpdate, state, update } from "./store.js";
 
+const NOTICEABLE = 0.003; // of the view
 const PROBLEMS = {
   covered: "The lens seems to be covered.",
   dark: "The picture is too dark to see motion.",
@@ -23,7 +24,7 @@ export async function showNextFrame() {
   if (key !== camera()?.key || before !== state.live) return;
   byId("stage").style.setProperty("--aspect", picture.width / picture.height);
   paint(byId("picture"), picture);
-  tint(paint(byId("mask"), mask));
+  live.foreground = tint(paint(byId("mask"), mask));
   const earlier = before?.time_s < live.time_s ? before.activity : [];
   live.activity = [...earlier, ...live.activity].filter(([time]) => time > live.time_s - 60);
   update({ live });
@@ -42,15 +43,17 @@ function paint(canvas, bitmap) {
   return context;
 }
 
-/** From white on black to a colour on nothing. */
+/** From white on black to a colour on nothing. Returns the share that is coloured. */
 function tint(context) {
   const { width, height } = context.canvas;
   const image = context.getImageData(0, 0, width, height);
-  for (let at = 0; at < image.data.length; at += 4) image.data[at + 3] = image.data[at];
+  let sum = 0;
+  for (let at = 0; at < image.data.length; at += 4) sum += image.data[at + 3] = image.data[at];
   context.putImageData(image, 0, 0);
   context.globalCompositeOperation = "source-in";
   context.fillStyle = getComputedStyle(context.canvas).getPropertyValue("--tint");
   context.fillRect(0, 0, width, height);
+  return sum / (255 * width * height);
 }
 
 function verdict() {
@@ -68,9 +71,22 @@ function verdict() {
   const recent = live.activity.filter(([time]) => time > live.time_s - 1);
   const level = Math.round(100 * Math.max(0, ...recent.map(([, activity]) => activity)));
   if (level) return ["warning", "Stirring", `Activity is at ${level}% of the trigger level.`];
-  if (live.boxes.length) return ["good", "Quiet", "What moves is outside the zones or the size limits."];
+  if (live.foreground > NOTICEABLE) return ["good", "Quiet", `The foreground is ${excuses()}.`];
   if (live.learning) return ["good", "Learning", "Motion is still detected while the background is learned."];
   return ["good", "Quiet", Object.keys(zones).length ? "Watching the zones." : "Watching the whole view."];
+}
+
+/** Why foreground can give no activity, with this camera's settings. */
+function excuses() {
+  const { zones, ignore, min_area: least, max_area: most } = camera().settings;
+  const reasons = [
+    "not moving",
+    Object.keys(zones).length && "outside the zones",
+    Object.keys(ignore).length && "ignored",
+    (least > 0 || most < 1) && "the wrong size",
+    state.live.restless.length && "restless",
+  ];
+  return new Intl.ListFormat("en", { type: "disjunction" }).format(reasons.filter(Boolean));
 }
 
 function boxes(kind) {
