@@ -25,3 +25,13 @@ cdef extern from *:
 # Shrinking: a luma or chroma level, and the share of one source pixel in a small one, in 1/256.
 ctypedef uint16_t level_q8
 ctypedef uint16_t share_q8
+cdef enum:
+    # The motion stage. Its planes have a margin that repeats the edge of the picture, so that a
+    # filter is one flat loop.
+    MARGIN = 8
+    # It judges cells of 4x4 pixels. A set of a cell's pixels is 16 bits: bit 4 * row + column.
+    CELL = 4
+
+cdef enum:
+    # The planes of a relief, which is a picture made ready for comparison.
+    RAW, SMOOTH, LIGHT, DETAIL, SLOPE, RELIEF_PLANES

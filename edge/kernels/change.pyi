@@ -1,0 +1,3 @@
+from edge.picture import Plane
+
+def limit_change(now: Plane, past: Plane, dx: int, dy: int, slack: int, change: Plane) -> None: ...

@@ -1,0 +1,3 @@
+from edge.picture import Plane
+
+def find_shift(now: Plane, past: Plane, reach: int) -> tuple[int, int, int]: ...

@@ -1,0 +1,85 @@
+"""Finds the pixels that have just changed, through changes of light, shake, rain and noise."""
+
+import math
+
+import numpy as np
+
+from edge.kernels.cells import PLANES, judge_cells
+from edge.kernels.change import limit_change
+from edge.kernels.relief import count_glints, fill_relief, relief_shape
+from edge.kernels.shake import find_shift
+from edge.motion.grid import grid_shape
+from edge.motion.profiles import Profile
+from edge.picture import Plane
+
+_USUAL_S = 4.0  # time constant of a cell's usual change
+_STEADY_SLACK = 0.15  # pixels by which the edges of a firm camera seem to wander
+_MAX_SLACK = 1.5
+_SHAKE_MEMORY_S = 1.0
+_RAIN_MEMORY_S = 2.0
+_RAIN_SHARE = 0.001  # of the view, covered by glints
+
+
+class Freshness:
+    def __init__(self, shape: tuple[int, int], profile: Profile) -> None:
+        grid = grid_shape(shape)
+        self.pixels = np.zeros(grid, np.uint16)
+        """Each cell's set of freshly changed pixels."""
+        self.noise = 0
+        self._cells = np.zeros((len(PLANES), *grid), np.uint8)
+        self.peak, self.bar, self.loudest, self.shield = (self._cells[plane] for plane in PLANES)
+        self.profile = profile
+        self._usual = np.zeros(grid, np.uint16)
+        self._relief_shape = relief_shape(*shape)
+        self._change = np.zeros(self._relief_shape[1:], np.uint8)
+        self._reach = shape[1] // 20
+        self._rain_glints = max(_RAIN_SHARE * shape[0] * shape[1] / 4, 2)
+        self._past: list[tuple[float, Plane]] = []
+        self._spare: list[Plane] = []
+        self._compared = 0
+        self._shake = self._glints = 0.0
+
+    def forget_past(self) -> None:
+        self._past.clear()
+
+    def update(self, luma: Plane, time_s: float, elapsed_s: float) -> None:
+        past = self._past
+        now = self._spare.pop() if self._spare else np.zeros(self._relief_shape, np.uint8)
+        last = past[-1][1] if past else np.zeros_like(now)
+        fill_relief(luma, last, now, bool(past) and self._glints > self._rain_glints)
+        if len(past) < 2:
+            self.pixels.fill(0)
+        else:
+            # Shake and noise make as many dark marks as bright ones. Rain and snow do not.
+            bright, dark = count_glints(past[-2][1], last, now)
+            glints = bright - 3 * dark
+            self._glints += (max(glints, 0) - self._glints) * min(elapsed_s / _RAIN_MEMORY_S, 1)
+            self._compare(now, self._references(time_s), elapsed_s)
+        past.append((time_s, now))
+
+    def _references(self, time_s: float) -> tuple[Plane, Plane]:
+        """Choose the two pictures to compare with, and drop those that will never be chosen."""
+        past, profile = self._past, self.profile
+        if len(past) > 3 and past[-3][0] - past[-4][0] < profile.recent_s / 3:
+            self._spare.append(past.pop(-3)[1])
+        while len(past) > 2 and time_s - past[1][0] >= profile.earlier_s:
+            self._spare.append(past.pop(0)[1])
+        recent = len(past) - 1
+        while recent > 1 and time_s - past[recent][0] < profile.recent_s:
+            recent -= 1
+        return past[recent][1], past[0][1]
+
+    def _compare(self, now: Plane, references: tuple[Plane, Plane], elapsed_s: float) -> None:
+        self._change.fill(255)
+        self._shake *= math.exp(-elapsed_s / _SHAKE_MEMORY_S)
+        for then in references:
+            dx, dy, rest = find_shift(now, then, self._reach)
+            # A rocking camera also rolls and smears, the more the further it swings.
+            self._shake = max(self._shake, rest / 16 + 0.15 * (abs(dx) + abs(dy)))
+            slack = min(_STEADY_SLACK + self._shake, _MAX_SLACK)
+            limit_change(now, then, dx, dy, int(128 * slack), self._change)
+        self._compared += 1
+        rate = max(elapsed_s / _USUAL_S, 1 / self._compared)
+        self.noise = judge_cells(
+            self._change, self._cells, self._usual, min(int(256 * rate) + 1, 128), self.pixels
+        )
