@@ -1,0 +1,73 @@
+"""Takes passers-by out of a training sample, and leaves changes of light in it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.detectors.trained.sample import Frames
+from edge.kernels.temporal_median import ranked_values
+
+# A sample is an outlier beyond three robust deviations (1.48 median distances each)...
+MEDIAN_DISTANCES = 4.45
+# ...and this many levels.
+LEAST_DISTANCE = 10
+
+LIGHT_GRID_SIDE = 32
+STEADY_LIGHT = 4  # levels; a smaller range is not worth following
+FOLLOWING_GAIN = 0.7  # a pixel follows the light if that cuts its median distance to this share
+
+# (frames, channels, pixels)
+History = NDArray[np.uint8]
+Light = NDArray[np.float32]
+
+
+def common_light(frames: Frames) -> Light:
+    """Measure, for each frame, how much brighter than usual most of the view is."""
+    rows, columns = (max(side // LIGHT_GRID_SIDE, 1) for side in frames.shape[2:])
+    points = frames[:, :1, ::rows, ::columns].reshape(len(frames), 1, -1)
+    change = points.astype(np.float32) - _median(points)
+    light: Light = np.median(change, axis=(1, 2))
+    return light - light.mean()
+
+
+def without_outliers(history: History, light: Light) -> History:
+    """Replace each outlier, in all its channels, with the value expected at that time."""
+    expected = _median(history)
+    distance = _distance(history, expected)
+    usual = _median(distance)
+    if np.ptp(light) > STEADY_LIGHT:
+        lit = _following(history, light)
+        lit_distance = _distance(history, lit)
+        lit_usual = _median(lit_distance)
+        follows = lit_usual[:, :1] < FOLLOWING_GAIN * usual[:, :1]
+        expected = _either(follows, lit, expected)
+        distance = _either(follows, lit_distance, distance)
+        usual = _either(follows, lit_usual, usual)
+    limit = np.clip(MEDIAN_DISTANCES * usual, LEAST_DISTANCE, 255).astype(np.uint8)
+    return _either((distance > limit).any(axis=1, keepdims=True), expected, history)
+
+
+def _following(history: History, light: Light) -> History:
+    """Fit each pixel as a line in the light: its slope by least squares, its level by median."""
+    slopes = np.tensordot(light / light.dot(light), history.astype(np.float32), 1)
+    swing = np.multiply.outer(light, slopes).astype(np.int16)
+    level = _median(_levels(history - swing))
+    return _levels(level + swing)
+
+
+def _levels(values: NDArray[np.int16]) -> History:
+    return np.clip(values, 0, 255).astype(np.uint8)
+
+
+def _median(history: History) -> History:
+    flat = np.ascontiguousarray(history).reshape(len(history), -1)
+    middle = np.full(flat.shape[1], (len(flat) - 1) // 2, np.uint16)
+    return ranked_values(flat, middle).reshape(1, *history.shape[1:])
+
+
+def _distance(one: History, other: History) -> History:
+    return np.maximum(one, other) - np.minimum(one, other)
+
+
+def _either(choice: NDArray[np.bool_], chosen: History, otherwise: History) -> History:
+    """Like np.where, which is ten times slower on bytes."""
+    return otherwise + choice * (chosen - otherwise)

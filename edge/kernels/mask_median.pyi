@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class MaskMedian:
+    def __init__(self, height: int, width: int, size: int) -> None: ...
+    def apply(self, marks: NDArray[np.uint8], mask: NDArray[np.uint8]) -> None: ...
