@@ -6,11 +6,12 @@ from libc.string cimport memset
 from formats cimport (
     DETAIL, LIGHT, MARGIN, RELIEF_PLANES, SLOPE, SMOOTH, bytes_in, bytes_out, vector_pass,
 )
-from lanes cimport distance, excess, lesser
+from lanes cimport distance, excess, greater, lesser
 
 cdef enum:
     # After a shift, the light near the edge of the view is a mean of other things than before.
     SHIFTED_RIM = 4
+    HIGHLIGHT = 208  # from here up, a colour channel may be clipped
 
 
 def limit_change(
@@ -63,7 +64,7 @@ cdef vector_pass compare(
     uint8_t slack, bytes_out change, Py_ssize_t count,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef uint8_t after_offset, unexplained, is_gain
+    cdef uint8_t after_offset, unexplained, is_gain, relit, burnt
     cdef uint16_t ours, theirs, after_gain
     for i in range(count):
         after_offset = distance(detail[i], old_detail[i])
@@ -77,5 +78,8 @@ cdef vector_pass compare(
         # A pixel that kept its value is unchanged, whatever has come into its surroundings.
         unexplained = lesser(after_offset, distance(smooth[i], old_smooth[i]))
         unexplained = excess(unexplained, <uint8_t>(<uint16_t>(old_slope[i] * slack) >> 8))
-        unexplained = excess(unexplained, <uint8_t>(distance(light[i], old_light[i]) >> 3))
+        # A change of light is never quite even, least of all where highlights burn out.
+        relit = distance(light[i], old_light[i])
+        burnt = <uint8_t>(excess(greater(smooth[i], old_smooth[i]), HIGHLIGHT) >> 1)
+        unexplained = excess(unexplained, greater(<uint8_t>(relit >> 3), lesser(relit, burnt)))
         change[i] = lesser(change[i], 0 if is_gain else unexplained)

@@ -30,7 +30,7 @@ def fill_relief(
     uint8_t[:, :, ::1] relief,
     bint drop_glints,
 ):
-    """Fill `relief`. With `drop_glints`, nothing is brighter than it was in the `last` one."""
+    """Fill `relief`. With `drop_glints`, rain and snow are taken out, with the help of `last`."""
     cdef Py_ssize_t rows = relief.shape[1], stride = relief.shape[2]
     if luma.shape[0] < 1 or luma.shape[1] < 1 or luma.strides[1] != 1:
         raise ValueError("the pixels of a row must be adjacent")
@@ -49,7 +49,7 @@ def fill_relief(
     with nogil:
         pad(luma, &relief[RAW, 0, 0], rows, stride)
         if drop_glints:
-            darker(source, &last[RAW, 0, 0], scratch, rows * stride)
+            remove_glints(source + 3, &last[RAW, 0, 3], scratch + 3, rows * stride - 6)
             source = scratch
         blur(source + stride + 1, &relief[SMOOTH, 1, 1], (rows - 2) * stride - 2, stride)
         spread(&relief[SMOOTH, MARGIN, 0], scratch + MARGIN * stride, inside, stride)
@@ -99,10 +99,19 @@ cdef void pad(
         out += stride
 
 
-cdef vector_pass darker(bytes_in a, bytes_in b, bytes_out out, Py_ssize_t count) noexcept nogil:
+cdef inline uint8_t darkest_of_three(const uint8_t* at) noexcept nogil:
+    return lesser(lesser(at[-1], at[1]), at[0])
+
+
+cdef vector_pass remove_glints(
+    bytes_in now, bytes_in last, bytes_out out, Py_ssize_t count
+) noexcept nogil:
+    """Brightness stays only if it is 3 pixels wide in both frames, or 7 wide in this one."""
     cdef Py_ssize_t i
+    cdef uint8_t wide
     for i in range(count):
-        out[i] = lesser(a[i], b[i])
+        wide = lesser(darkest_of_three(now + i - 2), darkest_of_three(now + i + 2))
+        out[i] = lesser(darkest_of_three(now + i), greater(darkest_of_three(last + i), wide))
 
 
 cdef inline uint8_t blur_row(const uint8_t* at) noexcept nogil:

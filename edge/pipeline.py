@@ -59,7 +59,7 @@ class Pipeline:
             body, touched = track.blob[8:]
             if not camera.min_area <= body[0] / luma.size <= camera.max_area:
                 continue
-            evidence = track.evidence * (2 if track.fired else 1)
+            evidence = track.evidence
             gain = self._gain
             if self._zones:
                 gain = max([self._zones[index][1] for index in touched], default=0)

@@ -37,6 +37,7 @@ class Freshness:
         self._past: list[tuple[float, Plane]] = []
         self._spare: list[Plane] = []
         self._compared = 0
+        self._raining = False
         self._shake = self._glints = 0.0
 
     def forget_past(self) -> None:
@@ -46,7 +47,12 @@ class Freshness:
         past = self._past
         now = self._spare.pop() if self._spare else np.zeros(self._relief_shape, np.uint8)
         last = past[-1][1] if past else np.zeros_like(now)
-        fill_relief(luma, last, now, bool(past) and self._glints > self._rain_glints)
+        raining = bool(past) and self._glints > self._rain_glints / (4 if self._raining else 1)
+        fill_relief(luma, last, now, raining)
+        if raining != self._raining:
+            # Pictures with and without their glints cannot be compared.
+            self._raining = raining
+            past.clear()
         if len(past) < 2:
             self.pixels.fill(0)
         else:

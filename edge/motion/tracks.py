@@ -1,6 +1,6 @@
 """Follows blobs from frame to frame, and weighs the evidence that each is going somewhere."""
 
-import math
+from math import exp, hypot, inf, sqrt
 from typing import TYPE_CHECKING
 
 from edge.motion.profiles import Profile
@@ -16,11 +16,6 @@ _RESTLESS_TRAVEL = 0.2  # of the view's width
 
 
 class Track:
-    __slots__ = (
-        "age_s", "blob", "born_s", "evidence", "fired", "growth", "growth_path", "leap", "misses",
-        "net_x", "net_y", "path", "proof_s", "seen_s", "sightings", "speed_x", "speed_y", "swell", "weight",
-    )  # fmt: skip
-
     def __init__(self, blob: "Blob", time_s: float) -> None:
         self.blob = blob
         self.born_s = self.seen_s = time_s
@@ -28,7 +23,8 @@ class Track:
         self.misses = 0
         self.fired = False
         self.weight = float(blob[0])
-        self.evidence = self.proof_s = self.speed_x = self.speed_y = 0.0
+        self.unrest = float(blob[7])
+        self.evidence = self.proof_s = self.speed_x = self.speed_y = self.bulk = 0.0
         self.net_x = self.net_y = self.path = self.leap = 0.0
         self.growth = self.growth_path = self.swell = 0.0
 
@@ -38,12 +34,13 @@ class Tracker:
         self.profile = profile
         self.tracks: list[Track] = []
         self._width = shape[1]
+        self._bulky = 0.08 * shape[0] * shape[1]
         self._clutter = 0.0
+        self._frames = 0
 
     def update(self, blobs: "list[Blob]", time_s: float, elapsed_s: float) -> list[Track]:
         """Return the tracks that were seen again in this frame."""
         waiting, seen, born = self.tracks, [], []
-        stray = 0
         for blob in blobs:
             if track := self._owner(blob, waiting, time_s):
                 waiting.remove(track)
@@ -56,14 +53,14 @@ class Tracker:
             track.misses += 1
             if track.misses < 2 or time_s - track.seen_s < LOST_S:
                 self.tracks.append(track)
-            elif track.evidence < 0.5:
-                stray += min(track.weight, 100)
-        self._clutter += (stray - self._clutter) * min(elapsed_s / 2, 1)
+        stray = min(born[0].weight, 300) if born else 0
+        self._frames += 1
+        self._clutter += (stray - self._clutter) * min(max(elapsed_s / 3, 1 / self._frames), 0.2)
         return seen
 
     def _owner(self, blob: "Blob", tracks: list[Track], time_s: float) -> Track | None:
         weight, x, y, left, top, right, bottom = blob[:7]
-        best, least = None, math.inf
+        best, least = None, inf
         for track in tracks:
             old = track.blob
             unseen_s = time_s - track.seen_s
@@ -76,7 +73,7 @@ class Tracker:
                 and top - reach < old[6] + dy and old[4] + dy < bottom + reach
             ):  # fmt: skip
                 unlike = max(weight / track.weight, track.weight / weight)
-                cost = (math.hypot((x - old[1]) / 16 - dx, (y - old[2]) / 16 - dy) + 8) * unlike
+                cost = (hypot((x - old[1]) / 16 - dx, (y - old[2]) / 16 - dy) + 8) * unlike
                 if cost < least and unlike < 8:
                     best, least = track, cost
         return best
@@ -86,13 +83,13 @@ class Tracker:
         old, profile = track.blob, self.profile
         gap_s = time_s - track.seen_s
         dx, dy = (x - old[1]) / 16, (y - old[2]) / 16
-        step = math.hypot(dx, dy)
-        keep = math.exp(-gap_s / profile.memory_s)
+        step = hypot(dx, dy)
+        keep = exp(-gap_s / profile.memory_s)
         track.net_x = keep * track.net_x + dx
         track.net_y = keep * track.net_y + dy
         track.path = keep * track.path + step
         track.leap = max(keep * track.leap, step)
-        net = math.hypot(track.net_x, track.net_y)
+        net = hypot(track.net_x, track.net_y)
         travel = net - track.leap - 0.25 * (track.path - net)
 
         width, height = right - left, bottom - top
@@ -107,14 +104,17 @@ class Tracker:
             blend = 1 if track.sightings == 1 else 0.5
             track.speed_x += (dx / gap_s - track.speed_x) * blend
             track.speed_y += (dy / gap_s - track.speed_y) * blend
+        track.unrest = min(unrest, track.unrest + 30 * gap_s)
+        restless = min(max((track.unrest - 40) / 90, 0), 1)
         track.weight += (weight - track.weight) / 2
-        strength = track.weight / (_FAINT + 2 * self._clutter)
-        track.proof_s = keep * track.proof_s + gap_s / (1 + track.misses) * min(strength, 36) ** 0.5
+        strength = min(weight, track.weight) / (_FAINT + self._clutter * (1 + 2*restless))
+        proven_s = gap_s / (1 + track.misses)
+        track.proof_s = keep * track.proof_s / (1+track.misses/2) + proven_s * sqrt(min(strength, 36))
+        track.bulk = keep * track.bulk + proven_s * min(min(weight,old[0]) / self._bulky, 1.25)
         track.sightings += 1
         track.blob, track.seen_s, track.misses = blob, time_s, 0
         if track.sightings >= profile.sightings:
-            restless = min(max((unrest - 40) / 90, 0), 1)
             far = _TRAVEL + restless * _RESTLESS_TRAVEL * self._width
-            track.evidence = min(
-                max(travel, growth / 2, 0) / far, track.proof_s / profile.proof_s, strength
-            )
+            going = max(travel / far, growth / 2 / far, track.bulk * (1 - restless))
+            held = min(track.evidence * exp(-gap_s / 3), 8) * (1-restless*min(gap_s*2,1))
+            track.evidence = min(max(min(going, track.proof_s / profile.proof_s), held), strength)
