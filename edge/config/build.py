@@ -59,11 +59,16 @@ def suggest(word: str, valid: Iterable[str]) -> str:
     return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(valid)}"
 
 
+def topic_key_for(text: str) -> str:
+    """The nearest text that is fit for a key. It is empty if nothing fit is left."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9_-]+", "_", plain).strip("_")[:MAX_KEY_LENGTH]
+
+
 def check_topic_key(key: str, keys: Keys) -> None:
     """Keys go unchanged into topics and paths."""
     if len(key) > MAX_KEY_LENGTH or not re.fullmatch(r"[a-z0-9_-]+", key):
-        plain = unicodedata.normalize("NFKD", key).encode("ascii", "ignore").decode().lower()
-        fit = re.sub(r"[^a-z0-9_-]+", "_", plain).strip("_")[:MAX_KEY_LENGTH] or "front_door"
+        fit = topic_key_for(key) or "front_door"
         raise Misfit(
             keys,
             f"goes into MQTT topics, so it takes up to {MAX_KEY_LENGTH} of a-z, 0-9, _ and -; "

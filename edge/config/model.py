@@ -50,6 +50,7 @@ class Camera(Protected, frozen=True, kw_only=True):
     source: Annotated[str, Meta(min_length=1)]
     name: str | None = None
     username: str | None = None
+    verify_tls: bool = True
     size: tuple[Side, Side] | None = None
     fps: Rate | None = None
     rotate: Literal[0, 90, 180, 270] = 0

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 _TICK_S = 1.0
 _HEALTH_S = 10.0
 # Together under the 2 s in which SIGTERM is honoured.
-_CAMERA_STOP_S, _DELIVERY_STOP_S = 0.6, 0.9
+_CAMERA_STOP_S, _DELIVERY_STOP_S = 0.5, 0.8
 _LAST_DELIVERY_S = 10.0  # when the files have ended, nobody is waiting
 _WEDGE_RESTART_S = 600.0  # how often one wedged camera may interrupt the working ones
 _WAKE = 0
@@ -72,12 +72,12 @@ class Daemon:
         # By default a busy thread may hold the interpreter for 5 ms at each step of a delivery.
         sys.setswitchinterval(0.0005)
         self._open_page(self.config.web)
-        self._delivery.start()
         signalled = True
         try:
             if self.config.mqtt is not None:
                 log.info("publishing under %s", self._delivery.topic_prefix)
             self._apply(self.config)
+            self._delivery.start()
             gc.freeze()
             notify("READY=1")
             signalled = self._supervise()
@@ -86,6 +86,7 @@ class Daemon:
             self._changing.acquire()  # for good: the page must start no camera now
             self._stop_cameras(list(self._watchers))
             self._delivery.close(_DELIVERY_STOP_S if signalled else _LAST_DELIVERY_S)
+            self._overrides.close()
         if self._fault is not None:
             raise EdgeMotionError(self._fault)
 
@@ -189,7 +190,7 @@ class Daemon:
         with self._changing:
             if device.device_id(config) != self._device:
                 raise ConfigError("device_id cannot change in a reload; restart the service")
-            same_store = config.media == self.config.media
+            same_store = config.media.folder == self.config.media.folder
             self._delivery.check(config)
             self._stop_cameras(
                 key
@@ -199,6 +200,7 @@ class Daemon:
             )
             if not same_store:
                 self.media = self._media_store(config)
+            self.media.limits = config.media
             self._delivery.configure(config)
             self.config = config
             for key, camera in config.cameras.items():

@@ -23,9 +23,9 @@ _HISTORY_S = 60
 
 # The source and the recorder read these once. All other keys apply between two frames.
 _OPENING_KEYS = (
-    *("source", "username", "password", "password_file", "size", "fps", "rotate", "flip"),
-    *("analysis_width", "analysis_fps"),
-    *("publish_snapshots", "save_snapshots", "save_clips", "pre_roll_s"),
+    *("source", "username", "password", "password_file", "verify_tls"),
+    *("size", "fps", "rotate", "flip", "analysis_width", "analysis_fps"),
+    *("publish_snapshots", "save_snapshots", "save_clips"),
 )
 
 
@@ -69,6 +69,8 @@ class Watcher:
 
     def configure(self, camera: Camera, armed: bool) -> None:
         self._wanted = (camera, armed)
+        self._set("armed", _on_off(armed))
+        self._set("sensitivity", str(camera.sensitivity))
 
     def stop(self) -> None:
         self._stopping = True
@@ -89,7 +91,6 @@ class Watcher:
 
     def run(self) -> None:
         self._obey()
-        self._set("available", "offline")
         try:
             while not self._stopping:
                 # Read first, or a file's last frame could arrive between the two looks.
@@ -113,12 +114,11 @@ class Watcher:
     def _obey(self) -> None:
         self._in_force = camera, armed = self._wanted
         self._pipeline.configure(camera)
+        self.recorder.configure(camera)
         events = self._pipeline.set_armed(armed)
         motion, zones, problem = self._published or (False, frozenset(), "none")
         self._publish(motion and armed, zones if armed else frozenset(), problem)
         self._send_between_frames(events)
-        self._set("armed", _on_off(armed))
-        self._set("sensitivity", str(camera.sensitivity))
 
     def _analyse(self, frame: Frame) -> None:
         if self._openings != self.feed.openings:

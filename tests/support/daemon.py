@@ -6,20 +6,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from tests.support.mosquitto import wait_until
 
 EDGE_MOTION = [sys.executable, "-m", "edge"]
 DEVICE = "test"
-
-
-def wait_until(condition, timeout_s=30, explain=lambda: ""):
-    """Return the condition's first true value."""
-    deadline = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {timeout_s} s\n{explain()}"
-        time.sleep(0.02)
-    return value
 
 
 def edge_motion(*arguments, **options):
@@ -64,8 +56,8 @@ class Daemon:
         """The events that a daemon with no broker has printed."""
         return [json.loads(line) for line in self._stdout.read_text().split("\n")[:-1]]
 
-    def wait_for_log(self, text, timeout_s=30):
-        wait_until(lambda: text in self.log, timeout_s, lambda: self.log)
+    def wait_for_log(self, text, timeout_s=60):
+        wait_until(lambda: text in self.log, f"{text!r} in the log", timeout_s)
 
     def wait(self, timeout_s=60):
         return self.process.wait(timeout_s)

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -euo pipefail
+[ -x /usr/sbin/mosquitto ] || tests/system/apt-install.sh mosquitto openssl
