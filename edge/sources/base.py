@@ -31,6 +31,8 @@ class Source(ABC):
     size = (0, 0)
     """The upright width and height of the full picture, as far as it is known."""
     fps: float | None = None
+    _exposed = True
+    """The latest capture is no mere copy that an encoder made of an unchanging scene."""
 
     def __init__(self, camera: Camera, tap: Tap | None, clock: LiveClock) -> None:
         self._camera = camera
@@ -55,14 +57,14 @@ class Source(ABC):
     def frames(self, lap: Lap | None = None) -> Iterator[Frame]:
         """The frames to analyse. `lap` is told each time that a stage's work ends."""
         self._lap = lap or self._lap
-        previous = b""
+        previous, stuck = b"", False
         for time_s, small, full in self._captures(Thinner(self._camera.analysis_fps, self.fps)):
             # A working sensor's noise always moves some of these pixels.
             luma = small.y.tobytes()
-            frame = Frame(time_s, small, full, luma == previous)
+            stuck = luma == previous and (stuck or self._exposed)
             previous = luma
             self._lap("shrink")
-            yield frame
+            yield Frame(time_s, small, full, stuck)
 
     @abstractmethod
     def _open(self) -> None:

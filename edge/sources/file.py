@@ -38,7 +38,10 @@ class VideoFile(Video):
 
     def _packets(self) -> Iterator["av.Packet[VideoStream]"]:
         try:
-            yield from self._container.demux(self._stream)
+            for packet in self._container.demux(self._stream):
+                if packet.size:
+                    self._last_packet = packet
+                yield packet
         except av.FFmpegError:
             self._damaged += 1
             yield av.Packet()  # type: ignore[misc]
@@ -46,7 +49,8 @@ class VideoFile(Video):
     def _captures(self, thinner: Thinner) -> Iterator[Capture]:
         yield from super()._captures(thinner)
         stated_s = (self._stream.duration or 0) * self._tick_s or self.duration_s or 0
-        if self._time_s < stated_s - max(_SHORTFALL_S, 2 / (self.fps or 1)):
+        held_s = (self._last_packet.duration or 0) * self._tick_s or 1 / (self.fps or 1)
+        if self._time_s + held_s < stated_s - _SHORTFALL_S:
             _log.warning(
                 "%s: the video stops at %.1f s of %.1f s; copy it again to get the rest",
                 self._camera.source,

@@ -14,4 +14,4 @@ class Frame(NamedTuple):
     full: Callable[[], Image]
     """Makes the large upright BGR picture, from any thread. It holds no camera buffer."""
     stuck: bool = False
-    """The raw frame, or the source's timestamp, is the same as the one before."""
+    """The picture is the same as the one before, and not just because an encoder repeats it."""

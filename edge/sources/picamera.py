@@ -35,10 +35,14 @@ def import_picamera2() -> ModuleType:
             "and use a venv made with --system-site-packages"
         ) from None
     except (ImportError, ValueError) as error:
-        cause = "was built for another numpy" if "numpy" in str(error) else "does not load"
+        detail = " ".join(str(error).split())[:200]
+        if "numpy" in str(error).lower():
+            raise SourceError(
+                f"picamera: picamera2 was built for another numpy ({detail}); "
+                "run `pip uninstall numpy` in the venv so that the system's is used"
+            ) from None
         raise SourceError(
-            f"picamera: picamera2 {cause} ({str(error).strip().splitlines()[0]}); "
-            "run `pip uninstall numpy` in the venv so that the system's is used"
+            f"picamera: picamera2 does not load ({detail}); run `sudo apt full-upgrade`"
         ) from None
     module: ModuleType = picamera2
     return module

@@ -1,8 +1,8 @@
 """When each frame was taken, and which frames are analysed."""
 
 import math
-import time
 from collections import deque
+from time import monotonic
 
 # A frame this far ahead of its turn, in periods, takes it. Common rates land on neither edge.
 _EARLY = 0.45
@@ -61,10 +61,11 @@ class LiveClock:
     def __init__(self) -> None:
         self._origin: float | None = None
         self._offset_s = math.inf
+        self._stamp_s: float | None = None
         self._last_s = 0.0
 
     def now_s(self) -> float:
-        return 0.0 if self._origin is None else time.monotonic() - self._origin
+        return 0.0 if self._origin is None else monotonic() - self._origin
 
     def place(self, stamp_s: float | None = None) -> float:
         """The time of a frame that has just arrived.
@@ -73,9 +74,10 @@ class LiveClock:
         followed while they put the frame neither in the future nor far in the past.
         """
         if self._origin is None:
-            self._origin = time.monotonic()
+            self._origin = monotonic()
         time_s = now_s = self.now_s()
-        if stamp_s is not None:
+        if stamp_s is not None and stamp_s != self._stamp_s:
+            self._stamp_s = stamp_s
             if not now_s - _MAX_LAG_S <= stamp_s + self._offset_s <= now_s:
                 self._offset_s = now_s - stamp_s
             time_s = stamp_s + self._offset_s
@@ -84,10 +86,12 @@ class LiveClock:
 
     def predict(self, stamp_s: float | None) -> float | None:
         """Where `place` will put a frame that is still to be decoded."""
-        return self.now_s() if stamp_s is None else stamp_s + self._offset_s
+        if stamp_s is None or self._stamp_s is None:
+            return self.now_s()
+        return stamp_s + self._offset_s
 
     def reopened(self) -> None:
-        self._offset_s = math.inf
+        self._offset_s, self._stamp_s = math.inf, None
 
 
 class Timeline:
@@ -101,9 +105,9 @@ class Timeline:
     def place(self, stamp_s: float | None) -> float:
         next_s = 0.0 if self._last_s is None else self._last_s + self._period_s
         if stamp_s is not None:
-            if self._last_s is None or stamp_s + self._offset_s <= self._last_s:
+            if self._last_s is None or stamp_s + self._offset_s < self._last_s - 2 * self._period_s:
                 self._offset_s = next_s - stamp_s
-            next_s = stamp_s + self._offset_s
+            next_s = max(stamp_s + self._offset_s, self._last_s or 0.0)
         self._last_s = next_s
         return next_s
 

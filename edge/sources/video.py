@@ -20,6 +20,7 @@ from edge.sources.tap import MICROSECOND, Packet, Track
 from edge.sources.timing import LiveClock, Thinner, Timeline
 
 _FALLBACK_FPS = 25.0  # FFmpeg's own, for video that states no rate and no times
+_MAX_FPS = 240  # a higher figure is the clock's rate, not the camera's
 _MAX_UNOFFERED = 256
 _MAX_PIXEL_ASPECT = 4
 # Before PyAV 19, a title that is not UTF-8 stops a file from opening.
@@ -51,7 +52,9 @@ class Video(Source):
         self._decoder.thread_count = 1
         self._set_size(self._decoder.width, self._decoder.height)
         if self._stamped:
-            self.fps = float(stream.average_rate or stream.guessed_rate or 0) or None
+            self.fps = self._rate()
+        # AVI stores no order of showing, so FFmpeg's pts are guesses that reordering makes wrong.
+        self._by_dts = self._container.format.name == "avi" and self._decoder.has_b_frames
         if not self.live and self._container.duration:
             self.duration_s = self._container.duration / av.time_base
         self._tick_s = float(stream.time_base)
@@ -75,8 +78,13 @@ class Video(Source):
             self._track = Track(stream, size, tick, self._orientation)
 
     def _captures(self, thinner: Thinner) -> Iterator[Capture]:
+        last_pts = None
         for frame in self._decoded:
-            self._time_s = self._times.place(self._stamp_s(frame.pts))
+            self._exposed |= frame.key_frame or (last_pts is not None and frame.pts == last_pts)
+            last_pts = frame.pts
+            self._time_s = self._times.place(
+                self._stamp_s(frame.dts if self._by_dts else frame.pts)
+            )
             self._thinner = thinner
             if self._unoffered:
                 self._offer()
@@ -84,6 +92,7 @@ class Video(Source):
                 if not self._layout.fits(frame):
                     self._changed(frame)
                 yield self._time_s, self._layout.small(frame), partial(self._layout.full, frame)
+                self._exposed = False
         self._offer()
 
     def _changed(self, frame: VideoFrame) -> None:
@@ -124,6 +133,16 @@ class Video(Source):
             raise self._fault("its video codec is unknown", "use H.264, H.265 or MJPEG")
         return streams[0]
 
+    def _rate(self) -> float | None:
+        # A bare H.264 file has no times, and often no rate, so there the setting decides.
+        bare = self._container.format.flags & av.format.Flags.no_timestamps.value
+        rates = (
+            self._camera.fps if bare else None,
+            self._stream.guessed_rate,
+            self._stream.average_rate,
+        )
+        return next((float(rate) for rate in rates if rate and float(rate) <= _MAX_FPS), None)
+
     def _lay_out(self, frame: VideoFrame) -> None:
         self._set_size(frame.width, frame.height)
         aspect = float(self._stream.sample_aspect_ratio or 1)
@@ -136,7 +155,7 @@ class Video(Source):
         if self._decoder.name == "mjpeg":
             self._sparing = "any"
         elif self._decoder.name == "h264" and self._decoder.has_b_frames:
-            self._sparing = None if frame.interlaced_frame else "unreferenced"
+            self._sparing = None if frame.interlaced_frame or self._by_dts else "unreferenced"
 
     def _stamp_s(self, pts: int | None) -> float | None:
         return pts * self._tick_s if pts is not None and self._stamped else None
