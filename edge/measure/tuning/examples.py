@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from edge.config.model import Camera
 from edge.errors import ConfigError, EdgeMotionError
+from edge.motion.result import Event
 from edge.picture import Image, Picture
 from edge.pipeline import Pipeline
 from edge.replay import find_clips
@@ -30,7 +31,8 @@ class Outcome(NamedTuple):
 
     areas: tuple[float, ...]
     """The size of each event's largest object."""
-    moving_frames: int
+    amount: float
+    """The area of every box that fired, summed over the frames."""
     footprint: Cells
     """Where the objects that fired have been."""
 
@@ -66,18 +68,19 @@ class Example:
 
     def _replay(self, camera: Camera) -> Outcome:
         pipeline = Pipeline(camera)
-        events, moving_frames = [], 0
+        events: list[Event] = []
+        amount = 0.0
         footprint = np.zeros((ROWS, COLUMNS), np.bool_)
         for step in map(pipeline.step, self._stored_frames()):
             events += step.events
-            if step.motion and step.boxes:
-                moving_frames += 1
+            if step.motion:
                 for x, y, width, height in step.boxes:
+                    amount += width * height
                     rows = slice(int(y * ROWS), int((y + height) * ROWS + 0.99))
                     footprint[rows, int(x * COLUMNS) : int((x + width) * COLUMNS + 0.99)] = True
         events += pipeline.interrupt("shutdown")
         areas = tuple(event.area for event in events if event.event_type == "end")
-        return Outcome(areas, moving_frames, footprint)
+        return Outcome(areas, amount, footprint)
 
     def _stored_frames(self) -> Iterator[Frame]:
         self._store.seek(self._start)

@@ -7,6 +7,7 @@ from itertools import count
 import cv2
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from edge.config.limits import MAX_AREAS, MAX_POLYGON_POINTS
 from edge.config.model import Area, Camera
@@ -29,11 +30,14 @@ def ignore_recurring(camera: Camera, examples: Sequence[Example]) -> Camera:
 
 def limit_size(camera: Camera, examples: Sequence[Example]) -> Camera:
     """Put a limit between the visitors' sizes and the others', and nearer to the others'."""
-    visitors, others = [], []
+    visitors: list[float] = []
+    others: list[float] = []
     for example in examples:
-        if areas := example.outcome(camera).areas:
-            visitors += [max(areas)] * example.wanted
-            others += areas * (not example.wanted)
+        areas = example.outcome(camera).areas
+        if not example.wanted:
+            others += areas
+        elif areas:
+            visitors.append(max(areas))
     if not visitors:
         return camera
     least, most = camera.min_area, camera.max_area
@@ -48,9 +52,9 @@ def limit_size(camera: Camera, examples: Sequence[Example]) -> Camera:
     return replace(camera, min_area=least, max_area=most) if least < most else camera
 
 
-def _hits(camera: Camera, examples: Sequence[Example]) -> np.typing.NDArray[np.int_]:
+def _hits(camera: Camera, examples: Sequence[Example]) -> NDArray[np.int_]:
     footprints = [example.outcome(camera).footprint for example in examples if not example.wanted]
-    return np.sum(footprints, axis=0, dtype=np.int_)  # type: ignore[no-any-return]
+    return np.asarray(np.sum(footprints, axis=0), np.int_)
 
 
 def _ignoring(camera: Camera, cells: Cells) -> Camera:

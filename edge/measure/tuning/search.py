@@ -43,7 +43,7 @@ def tune(camera: Camera, examples: Sequence[Example]) -> tuple[Camera, list[Row]
     proposal = propose(camera, examples)
     kinds = [[example for example in examples if example.wanted == kind] for kind in (True, False)]
     folds = min(_FOLDS, *map(len, kinds))
-    blind = {}
+    blind: dict[Example, Camera] = {}
     for fold in range(folds):
         left_out = [example for kind in kinds for example in kind[fold::folds]]
         seen = [example for example in examples if example not in left_out]
@@ -96,7 +96,7 @@ class _Search:
             yield (camera := replace(camera, sensitivity=less))
 
     def _follow(self, plan: Sequence[Remedy], camera: Camera) -> None:
-        """Apply remedies in turn, until no false event is left. One that loses a visit is skipped."""
+        """Apply remedies until no false event is left, skipping any that loses a visit."""
         if not self._keeps_visits(camera):
             return
         self._consider(camera)
@@ -127,7 +127,7 @@ class _Search:
         """Settles ties. The user's own settings do no harm, so a change has to mend something."""
         old = self._camera
         kept = [
-            min(example.outcome(camera).moving_frames / example.outcome(old).moving_frames, 1)
+            min(example.outcome(camera).amount / example.outcome(old).amount, 1)
             for example in self._caught
         ]
         changes = (camera.min_area != old.min_area) + (camera.max_area != old.max_area)
