@@ -9,21 +9,30 @@ from setuptools import Extension, setup
 # One wheel serves 3.11 and later. Before 3.11 the stable ABI has no buffers.
 STABLE_ABI = sys.version_info >= (3, 11)
 
-kernels = [
-    Extension(
-        f"edge.kernels.{source.stem}",
-        [str(source)],
-        # At -O2, gcc 12 leaves the pixel loops scalar.
-        extra_compile_args=["-O3", "-g0"],
+# Cython's memoryview support, compiled once and not into every kernel.
+RUNTIME = "edge.kernels._runtime"
+
+
+def extension(name: str, source: str, optimise: str) -> Extension:
+    return Extension(
+        name,
+        [source],
+        extra_compile_args=[optimise, "-g0"],
         py_limited_api=STABLE_ABI,
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
     )
+
+
+# At -O2, gcc 12 leaves the pixel loops scalar.
+kernels = [
+    extension(f"edge.kernels.{source.stem}", str(source), "-O3")
     for source in sorted(Path("cython_src").glob("*.pyx"))
 ]
 
 setup(
     ext_modules=cythonize(
-        kernels,
+        [*kernels, extension(RUNTIME, "_runtime.c", "-O2")],
+        shared_utility_qualified_name=RUNTIME,
         build_dir="build/cython",
         include_path=["cython_src"],
         compiler_directives={

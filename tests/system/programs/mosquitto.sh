@@ -1,3 +1,3 @@
 #!/bin/bash
 set -euo pipefail
-[ -x /usr/sbin/mosquitto ] || tests/system/apt-install.sh mosquitto openssl
+packaging/need-packages.sh mosquitto openssl
