@@ -1,0 +1,1 @@
+"""Tests of a device and its settings, for `setup`, `doctor` and the installer."""

@@ -1,0 +1,38 @@
+"""install.sh runs this before it switches to a new version: `python -m ... [CONFIG]`."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+import edge
+from edge.checkup.camera import check_numpy
+from edge.config.load import load_config
+from edge.config.model import DetectorName
+from edge.errors import EdgeMotionError
+
+# Between them they load every library, some of which the daemon would load only much later.
+_MODULES = ("daemon.service", "sources.stream", "web.server", "config.rewrite", "replay")
+
+
+def main(config: str | None = None) -> None:
+    for module in _MODULES:
+        import_module(f"edge.{module}")
+    frames = np.random.default_rng(0).integers(0, 256, (8, 48, 64), np.uint8)
+    for name in get_args(DetectorName):
+        detector = edge.create_detector(name)
+        detector.fit(frames)
+        detector.apply(frames[0])
+    if (numpy := check_numpy(pi_camera_used=False)).verdict != "ok":
+        print(numpy, file=sys.stderr)
+    if config is not None:
+        try:
+            load_config(Path(config))
+        except EdgeMotionError as error:
+            sys.exit(f"the new version cannot use the config: {error}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
