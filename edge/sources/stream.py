@@ -24,12 +24,9 @@ OPEN_TIMEOUT_S, READ_TIMEOUT_S = 6.0, 4.0
 # Packets come but no frame does. Some cameras send a keyframe only every 10 s or more.
 _UNDECODED_S = 30.0
 _MAX_LOGIN_BYTES = 127  # FFmpeg cuts a longer one short
-_OPTIONS = {
-    "rtsp_transport": "tcp",
-    "allowed_media_types": "video",
-    "fpsprobesize": "0",
-    "analyzeduration": "500000",
-}
+_QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
+# Over UDP a lost packet smears the picture, and a smear looks like motion.
+_RTSP = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # These have no times; FFmpeg makes some up at 25 frames a second.
 _UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
 
@@ -73,8 +70,9 @@ class NetworkStream(Video):
     _shedding = False
 
     def _connect(self) -> InputContainer:
-        options = dict(_OPTIONS)
-        if urlsplit(self._camera.source).scheme in ("rtsps", "https"):
+        scheme = urlsplit(self._camera.source).scheme
+        options = _QUICK_START | (_RTSP if scheme.startswith("rtsp") else {})
+        if scheme in ("rtsps", "https"):
             options["tls_verify"] = str(int(self._camera.verify_tls))
             if ca_file := ssl.get_default_verify_paths().cafile:
                 options["ca_file"] = ca_file
