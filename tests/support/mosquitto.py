@@ -195,6 +195,7 @@ class Subscriber:
         self._client = Client(CallbackAPIVersion.VERSION2, session, clean_session=not session)
         self._client.on_connect = lambda client, *_: client.subscribe(topic, qos=1)
         self._client.on_subscribe = lambda *_: self._subscribed.set()
+        self._client.on_disconnect = lambda *_: self._subscribed.clear()
         self._client.on_message = self._record
         self._client.reconnect_delay_set(0.05, 0.05)
         self._client.connect("127.0.0.1", port)
@@ -218,6 +219,7 @@ class Subscriber:
 
     def sync(self):
         """Return once all that the broker had for this subscriber has been heard."""
+        wait_until(self._subscribed.is_set, "the subscriber to return")
         marker = f"sync/{os.urandom(8).hex()}"
         self._client.subscribe(marker, qos=1)
         self.publish(marker, "")

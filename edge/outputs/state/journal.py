@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -156,7 +156,13 @@ class Journal:
     def newest(self, limit: int) -> list[Message]:
         return [message for message, _ in _read(self._db, None, limit)]
 
-    def write(self, new: Sequence[Entry], delivered: Iterable[Key], max_events: int) -> list[str]:
+    def write(
+        self,
+        new: Sequence[Entry],
+        delivered: Iterable[Key],
+        max_events: int,
+        spared: Collection[str] = (),
+    ) -> list[str]:
         """One transaction. Returns the ids of undelivered events that the cap pushed out."""
         # Losing a receipt only repeats a message, so it needs no sync; and nobody waits for it,
         # which makes it the best moment to fold the log into the main file.
@@ -173,7 +179,8 @@ class Journal:
                 delivered,
             ).rowcount
             excess = whole_events + self._count("cameras WHERE open_id NOT NULL") - max_events
-            surplus = self._db.execute(_SURPLUS, (max(excess, 0),)).fetchall()
+            oldest = self._db.execute(_SURPLUS, (excess + len(spared),)) if excess > 0 else ()
+            surplus = [row for row in oldest if row[0] not in spared][:excess]
             for event_id, _ in surplus:
                 waiting -= self._count("messages WHERE id = ? AND waiting", event_id)
                 self._db.execute("DELETE FROM messages WHERE id = ?", (event_id,))

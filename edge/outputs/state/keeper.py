@@ -98,7 +98,8 @@ class Keeper:
         journal = self._journal or self._open(read_only=False)
         with outbox.changed:
             entries, receipts = outbox.unwritten()
-        dropped_ids = journal.write(entries, receipts, self.max_events)
+            spared = outbox.offered_ids()
+        dropped_ids = journal.write(entries, receipts, self.max_events, spared)
         with outbox.changed:
             outbox.written(entries, receipts, dropped_ids)
             outbox.waiting_on_disk = journal.waiting

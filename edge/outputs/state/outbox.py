@@ -131,6 +131,10 @@ class Outbox:
     def unwritten(self) -> tuple[list[Entry], set[Key]]:
         return list(self._unstored.values()), set(self._receipts)
 
+    def offered_ids(self) -> set[str]:
+        """The events that a subscriber may have heard of, although no receipt has come."""
+        return {e.message.id for lane in self._lanes.values() for e in lane.values() if e.offered}
+
     def written(self, entries: list[Entry], receipts: set[Key], dropped_ids: list[str]) -> None:
         for entry in entries:
             self._unstored.pop(entry.key, None)
