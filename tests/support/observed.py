@@ -13,14 +13,16 @@ from pathlib import Path
 OBSERVED = [sys.executable, __file__]
 
 
-def write_busy_doorway(path, seconds, size=(320, 240), period_s=3.0):
+def write_busy_doorway(path, seconds, size=(160, 120), period_s=3.0):
     """A clip in which someone crosses the view in each period."""
     from edge.scenes import Scene, write_clip
     from edge.scenes.actors import across, walker
 
     starts = [0.5 + count * period_s for count in range(int(seconds / period_s))]
     visits = tuple((start, start + 0.6 * period_s) for start in starts)
-    write_clip(Scene(seconds, tuple(walker(across(v, 0.8), 0.5) for v in visits), visits, size=size), path)
+    write_clip(
+        Scene(seconds, tuple(walker(across(v, 0.8), 0.5) for v in visits), visits, size=size), path
+    )
     return path
 
 

@@ -12,4 +12,4 @@ def broker(tmp_path):
 
 @pytest.fixture(scope="session")
 def doorway(tmp_path_factory):
-    return write_busy_doorway(tmp_path_factory.mktemp("clips") / "doorway.mp4", 90)
+    return write_busy_doorway(tmp_path_factory.mktemp("clips") / "doorway.mp4", 60)

@@ -21,7 +21,9 @@ def test_down_at_start_brings_late_events_and_no_on(broker, tmp_path, monkeypatc
         sender.set_state("porch", "motion", "OFF")
         sender.send_snapshot("porch", b"old")
         wait_until(lambda: sender.broker["error"] and sender.outbox["waiting"] == 80)
-        monkeypatch.setattr(journal, "_uptime_s", lambda: time.clock_gettime(time.CLOCK_BOOTTIME) + 11)
+        monkeypatch.setattr(
+            journal, "_uptime_s", lambda: time.clock_gettime(time.CLOCK_BOOTTIME) + 11
+        )
         broker.start()
         events = heard.wait_for_events(80)
         wait_until(lambda: sender.outbox["waiting"] == 0)
