@@ -8,9 +8,9 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.daemon import wait_until
+from tests.support.checkout import CHECKOUT, copy_checkout
+from tests.support.mosquitto import wait_until
 
-CHECKOUT = Path(__file__).parents[2]
 PACKAGING = CHECKOUT / "packaging"
 CACHE = CHECKOUT / ".tools/debian"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -82,13 +82,12 @@ def booted(suite, folder):
                 for members in cgroup.glob("*/init.scope/cgroup.procs")
                 for pid in members.read_text().split()[:1]
             ],
-            explain=console.read_text,
+            f"systemd to start (see {console})",
         )
         tree = Tree(root, ["nsenter", "--target", init, "-m", "-u", "-i", "-p", "--root", "--wd"])
         wait_until(
             lambda: tree.attempt("systemctl is-system-running")[1] in ("running", "degraded"),
-            120,
-            console.read_text,
+            f"the boot to end (see {console})",
         )
         yield tree
     finally:
@@ -132,15 +131,6 @@ def emulated_armhf(suite, folder, cpu_features):
 
 def need_packages(*names):
     subprocess.run([PACKAGING / "need-packages.sh", *names], check=True)
-
-
-def copy_checkout(destination):
-    """What a clone would hold, with any uncommitted work."""
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0"):
-        if (CHECKOUT / name).is_file():
-            (destination / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, destination / name)
 
 
 def _unpack(suite, architecture, folder, enter):
