@@ -10,7 +10,7 @@ from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 
-from tests.support.daemon import wait_until
+from tests.support.mosquitto import wait_until
 
 _FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 _FLAGS += ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
@@ -49,7 +49,7 @@ class Browser:
         return self.chrome.find_elements(By.CSS_SELECTOR, selector)
 
     def find(self, selector):
-        return wait_until(lambda: self.all(selector), explain=lambda: selector)[0]
+        return wait_until(lambda: self.all(selector), selector)[0]
 
     def text(self, selector):
         return self.read(selector, "textContent")
@@ -60,7 +60,7 @@ class Browser:
         return self.chrome.execute_script(script, selector, name)
 
     def wait_for_text(self, selector, text):
-        wait_until(lambda: text in (self.text(selector) or ""), explain=lambda: self.text("body"))
+        wait_until(lambda: text in (self.text(selector) or ""), f"{text!r} in {selector}")
 
     def click(self, selector):
         def clicked():
@@ -70,7 +70,7 @@ class Browser:
             except StaleElementReferenceException:
                 return False
 
-        wait_until(clicked, explain=lambda: selector)
+        wait_until(clicked, selector)
 
     def drag(self, *places):
         """Press at the first place and let go at the last. With one place, it is a tap."""

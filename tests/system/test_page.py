@@ -10,8 +10,8 @@ from edge.config.load import load_config
 from edge.demo.camera import looping_camera
 from edge.scenes.actors import across, walker
 from tests.support.browser import open_browser
-from tests.support.daemon import DEVICE, Daemon, wait_until
-from tests.support.mosquitto import Mosquitto
+from tests.support.daemon import DEVICE, Daemon
+from tests.support.mosquitto import Mosquitto, wait_until
 from tests.support.road import write_scene
 
 PORCH = f"edge-motion/{DEVICE}/porch"
@@ -48,7 +48,7 @@ def address(daemon):
 def save(browser, config):
     """Return the cameras as the file now has them."""
     browser.click("#save")
-    wait_until(lambda: browser.read("#unsaved", "hidden"), explain=lambda: browser.text("footer"))
+    wait_until(lambda: browser.read("#unsaved", "hidden"), "the save")
     return load_config(config).cameras
 
 
@@ -155,8 +155,9 @@ def test_settings_hold_at_once_for_one_camera_and_names_stay_text(config, camera
 
         browser.find("#min_area").send_keys(Keys.CONTROL, "a", Keys.NULL, "100", Keys.TAB)
         browser.wait_for_text("#notice", "must be below max_area")
+        browser.wait_for_text("#health", "learned")
         browser.click("#detector option[value=cpb]")
-        browser.wait_for_text("#state", "Learning")
+        browser.wait_for_text("#health", "learning")
         cameras = save(browser, config)
         assert (cameras["porch"].detector, cameras["yard"].detector) == ("fusion", "cpb")
         assert browser.errors() == []

@@ -13,6 +13,7 @@ function rows() {
   return [
     ["Camera", available ? "online" : "offline", mood(available)],
     ["View", available && (problem === "none" ? "clear" : problem), mood(problem === "none")],
+    ["Background", available && state.live && (state.live.learning ? "learning" : "learned"), ""],
     ["Analysis", fps != null && `${fps} frames/s, ${dropped} dropped`, ""],
     broker
       ? ["Broker", broker.connected ? "connected" : broker.error || "connecting", mood(broker.connected)]
