@@ -126,7 +126,7 @@ def test_reload_changes_only_what_changed(tmp_path, broker, busy, still):
         wait_until(lambda: not any("/yard/" in topic for topic in broker.retained()))
         # The porch's one event ran on through both reloads.
         assert len(heard.events(f"{BASE}/porch/event")) == 1
-        assert heard.texts(f"{BASE}/porch/available").count("online") == 1
+        assert "offline" not in heard.texts(f"{BASE}/porch/available")[1:]
 
 
 def test_the_watchdog_hears_only_from_a_turning_loop(tmp_path, still):
