@@ -1,49 +1,64 @@
-"""The default detector: a background that follows the light of the blocks around it."""
+"""The default detector: CPB's co-occurring blocks joined with STCS-LDP's derivatives."""
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from edge.config.fusion import FusionParameters
 from edge.detectors.base import Detector, View
-from edge.picture import Picture, Plane
+from edge.kernels.fusion import MIN_SIDE, TICK_S, FusionKernel
+from edge.picture import Image, Picture, Plane
 
 
 class Fusion(Detector):
+    """Learns for a second, and from then on keeps its own background up to date."""
+
     def __init__(self, parameters: FusionParameters, fps: float) -> None:
         super().__init__(fps)
-        self._forget()
+        self._parameters = parameters
+        self._kernel: FusionKernel | None = None
 
     @property
     def learning(self) -> bool:
-        return self._seen_s < 1 and self._frames < 200
+        return self._kernel is None or self._kernel.learning
 
     def _forget(self) -> None:
-        self._seen_s = 0.0
-        self._frames = 0
+        self._kernel = None
 
     def _fit(self, frames: Iterator[View]) -> None:
         for frame in frames:
-            self._apply(frame, 0.1)
-        self._seen_s = max(self._seen_s, 1)
+            # With a tick for each, no row misses a frame.
+            self._apply(frame, max(self._period_s, TICK_S))
+        if self._kernel is not None:
+            self._kernel.stop_learning()
 
     def _apply(self, frame: View, elapsed_s: float) -> Plane:
+        height, width = (frame.y if isinstance(frame, Picture) else frame).shape[:2]
+        if height < MIN_SIDE or width < MIN_SIDE:
+            return self._apply(_at_least_one_block(frame), elapsed_s)[:height, :width].copy()
+        if self._kernel is None:
+            chroma = isinstance(frame, Picture) or frame.ndim == 3
+            chosen = self._parameters
+            self._kernel = FusionKernel(
+                width, height, chroma, chosen.min_deviation, chosen.adapt_s, chosen.absorb_s
+            )
+        mask = np.empty((height, width), np.uint8)
         if isinstance(frame, Picture):
-            frame = frame.y
+            self._kernel.apply_planes(frame.y, frame.u, frame.v, mask, elapsed_s)
         elif frame.ndim == 3:
-            frame = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
-        luma = frame.astype(np.float32) + 4
-        if self._frames == 0:
-            self._mean, self._spread = luma.copy(), np.zeros_like(luma)
-        self._frames += 1
-        self._seen_s += elapsed_s
-        gain = cv2.medianBlur(cv2.resize(luma / self._mean, (8, 6), interpolation=3), 3)
-        residual = np.abs(luma - self._mean * cv2.resize(gain, luma.shape[::-1]))
-        mask = cv2.medianBlur((residual > 14 + 4 * self._spread).astype(np.uint8) * 255, 3)
-        if self.learning:
-            mask[:] = 0
-        rate = min(elapsed_s / min(self._seen_s + 1e-6, 5), 1) * np.where(mask, 0.03, 1)
-        self._mean += rate * (luma - self._mean)
-        self._spread += rate * (np.minimum(residual, 20) - self._spread)
+            self._kernel.apply_bgr(frame, mask, elapsed_s)
+        else:
+            self._kernel.apply_grey(frame, mask, elapsed_s)
         return mask
+
+
+def _at_least_one_block(frame: View) -> View:
+    if isinstance(frame, Picture):
+        half = MIN_SIDE // 2
+        return Picture(_padded(frame.y, MIN_SIDE), _padded(frame.u, half), _padded(frame.v, half))
+    return _padded(frame, MIN_SIDE)
+
+
+def _padded(image: Image, side: int) -> Image:
+    rows, columns = ((0, max(side - length, 0)) for length in image.shape[:2])
+    return np.ascontiguousarray(np.pad(image, (rows, columns, (0, 0))[: image.ndim], mode="edge"))
