@@ -27,13 +27,15 @@ class Feed:
     A recording plays once, in real time, and waits for each frame to be taken.
     """
 
-    def __init__(self, camera: Camera, tap: Tap | None = None) -> None:
+    def __init__(self, camera: Camera, tap: Tap | None = None, key: str = "camera") -> None:
+        """`key` begins each log line, since a recorder's cameras all show one address."""
         self.openings = 0
         """How often the source has opened. It rises before that opening's first frame."""
         self.dropped = 0
         """Frames that a newer one replaced before they were taken."""
         self.error: SourceError | None = None
         """Why no frames come. The next frame clears it."""
+        self._key = key
         self._camera = camera
         self._tap = tap
         self._clock = LiveClock()
@@ -94,7 +96,7 @@ class Feed:
             self._busy_since = math.inf
             if not self._live or self._stopping.is_set():
                 break
-            _log.warning("%s", self.error)
+            _log.warning("%s: %s", self._key, self.error)
             if time.monotonic() - began > _WEDGED_S:
                 retry_s = _FIRST_RETRY_S
             self._stopping.wait(retry_s)
@@ -119,7 +121,7 @@ class Feed:
         patience_s = STALL_S + 1 / self._camera.analysis_fps if source.live else math.inf
         for frame in source.frames():
             if self.error is not None:
-                _log.info("%s: frames are arriving", shown(self._camera.source))
+                _log.info("%s: frames are arriving", self._key)
                 self.error = None
             if not source.live:
                 self._await_turn(frame)

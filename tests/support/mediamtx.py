@@ -28,21 +28,24 @@ class RtspCamera:
     whose certificate is signed by `ca_file`.
     """
 
-    def __init__(self, folder, *, login=None, tls=False):
+    def __init__(self, folder, *, login=None, digest=False, tls=False):
         self._port = free_port()
         self.url = f"rtsp://127.0.0.1:{self._port}/camera"
         self._folder = Path(folder) / f"mediamtx-{self._port}"
         self._folder.mkdir()
         self._process = self._sender = None
         reader = {"user": "any"}
-        if login:
+        if digest:
+            reader = {"user": login[0], "pass": login[1]}
+        elif login:
             # Only as a hash does MediaMTX accept a password with any punctuation.
-            digest = base64.b64encode(hashlib.sha256(login[1].encode()).digest()).decode()
-            reader = {"user": login[0], "pass": f"sha256:{digest}"}
+            hashed = base64.b64encode(hashlib.sha256(login[1].encode()).digest()).decode()
+            reader = {"user": login[0], "pass": f"sha256:{hashed}"}
         settings = {
             **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
             "rtspAddress": f"127.0.0.1:{self._port}",
             "rtspTransports": ["tcp"],
+            "rtspAuthMethods": ["digest" if digest else "basic"],
             "readTimeout": "60s",
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},

@@ -15,7 +15,7 @@ from tests.support.daemon import DEVICE, Daemon, wait_until
 from tests.support.mediamtx import RtspCamera
 from tests.support.mosquitto import Mosquitto
 
-PASSWORD = "p@ss#w%41/rd: é+?&"
+PASSWORD = "p@ss#w%41/rd é+?&"  # MediaMTX refuses a colon; the HTTP tests have one
 FAKE_PI = Path(tests.support.video.__file__).with_name("fake_pi")
 
 

@@ -27,6 +27,12 @@ def test_tls_is_verified_unless_turned_off(tmp_path, monkeypatch):
         assert first_frame(camera.tls_url)
 
 
+def test_digest_login(tmp_path):
+    with RtspCamera(tmp_path, login=("admin", "p@ss#+&[^]"), digest=True) as camera:
+        camera.show(write_video(tmp_path / "a.mp4"), loop=True)
+        assert first_frame(camera.url, username="admin", password="p@ss#+&[^]")
+
+
 def test_a_wrong_path_says_so(tmp_path):
     with RtspCamera(tmp_path) as camera, pytest.raises(SourceError, match="no stream at that path"):
         first_frame(camera.url + "2")
