@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: setup demo test test-system test-long lint
+.PHONY: setup demo test test-system test-long lint performance
 
 setup: $(VENV)/.kernels
 
@@ -36,4 +36,9 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/cython-lint cython_src
 
--include packaging/arm.mk
+performance: setup
+	tests/system/programs/mosquitto.sh
+	$(BIN)/pip install --quiet matplotlib
+	$(BIN)/python -m bench.performance "$$FOOTAGE" $(addprefix --only=,$(ONLY))
+
+include packaging/arm.mk

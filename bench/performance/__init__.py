@@ -1,0 +1,1 @@
+"""Regenerates the figures in docs/performance.md."""
