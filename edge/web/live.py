@@ -1,6 +1,8 @@
 """The live view: a camera's newest frame and what was found in it."""
 
 import threading
+import time
+from typing import NamedTuple
 
 import cv2
 import msgspec
@@ -11,6 +13,13 @@ from edge.web.backend import Backend
 
 _LONGEST_SIDE = 960
 _JPEG_QUALITY = 75
+_CORE_SHARE = 0.2  # the most that one camera's view takes, so a slow board shows fewer frames
+
+
+class _Encoded(NamedTuple):
+    step: Step
+    picture: bytes
+    mask: bytes
 
 
 class LiveView:
@@ -19,15 +28,17 @@ class LiveView:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._lock = threading.Lock()
-        self._encoded: dict[str, tuple[float, bytes, bytes]] = {}
+        self._encoded: dict[str, _Encoded] = {}
+        self._rest_until: dict[str, float] = {}
 
     def describe(self, camera: str, after_s: float | None) -> bytes | None:
         """As JSON, or None for a viewer that has the newest frame, the one at `after_s`."""
         latest = self._backend.latest(camera)
-        if latest is None or latest[1].time_s == after_s:
+        if latest is None:
             return None
-        frame, step = latest
-        picture, mask = self._pictures(camera, frame, step)
+        step, picture, mask = self._encode(camera, *latest)
+        if step.time_s == after_s:
+            return None
         # A time from the future was read before the daemon restarted.
         since_s = after_s if after_s is not None and after_s < step.time_s else -1.0
         activity = self._backend.activity(camera)
@@ -47,13 +58,16 @@ class LiveView:
             enc_hook=float,  # NumPy's scalars
         )
 
-    def _pictures(self, camera: str, frame: Frame, step: Step) -> tuple[bytes, bytes]:
+    def _encode(self, camera: str, frame: Frame, step: Step) -> _Encoded:
+        """This frame, or an earlier one while the encoder rests."""
         with self._lock:
-            encoded = self._encoded.get(camera)
-            if encoded is None or encoded[0] != step.time_s:
+            old, now = self._encoded.get(camera), time.monotonic()
+            if old is None or (old.step.time_s != step.time_s and now >= self._rest_until[camera]):
+                began = time.thread_time()
                 mask = cv2.imencode(".png", step.mask)[1].tobytes()
-                encoded = self._encoded[camera] = (step.time_s, _jpeg(frame), mask)
-        return encoded[1:]
+                self._encoded[camera] = _Encoded(step, _jpeg(frame), mask)
+                self._rest_until[camera] = now + (time.thread_time() - began) / _CORE_SHARE
+            return self._encoded[camera]
 
 
 def _jpeg(frame: Frame) -> bytes:

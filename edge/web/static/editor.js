@@ -104,7 +104,7 @@ function setSketch(value) {
 function drawArea(area, { handles, open = false }) {
   const corners = area.points.map(inPixels);
   const dot = (radius, kind) => ([cx, cy]) => svg("circle", { cx, cy, r: radius, class: kind });
-  const [left, top] = bounds(corners);
+  const [left, top] = corners.reduce((a, b) => (a[0] + a[1] <= b[0] + b[1] ? a : b));
   const on = area.kind === "zones" && state.live?.zones.includes(area.key);
   return svg(
     "g",

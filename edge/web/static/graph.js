@@ -2,6 +2,7 @@
 
 const SPAN_S = 60;
 const AXIS_PX = 18;
+const GUTTER_PX = 54;
 
 // Linear up to the trigger and squeezed above it, so both a near miss and a peak can be read.
 const share = (activity) => 0.6 * (activity <= 1 ? activity : 1 + 0.6 * (1 - 1 / activity));
@@ -15,10 +16,10 @@ export function drawGraph(canvas, points) {
   const colour = (name) => style.getPropertyValue(`--${name}`);
   const floor = height - AXIS_PX;
   const y = (activity) => floor * (1 - share(activity));
-  const x = (time) => width * (1 - (points.at(-1)[0] - time) / SPAN_S);
+  const x = (time) => width - ((width - GUTTER_PX) * (points.at(-1)[0] - time)) / SPAN_S;
 
   context.fillStyle = colour("line");
-  context.fillRect(0, floor, width, 1);
+  context.fillRect(GUTTER_PX, floor, width, 1);
   if (points.length) {
     const ink = context.createLinearGradient(0, y(1) + 1, 0, y(1));
     ink.addColorStop(0, colour("accent"));
@@ -34,12 +35,12 @@ export function drawGraph(canvas, points) {
   }
 
   context.fillStyle = colour("alarm");
-  for (let dash = 0; dash < width; dash += 8) context.fillRect(dash, y(1), 4, 1);
+  for (let dash = GUTTER_PX; dash < width; dash += 8) context.fillRect(dash, y(1), 4, 1);
   context.font = `12px ${style.fontFamily}`;
-  context.fillText("Trigger level", 0, y(1) - 6);
+  context.fillText("Trigger", 0, y(1) + 4);
   context.fillStyle = colour("soft");
-  for (const [text, align, at] of [["1 min ago", "left", 0], ["Activity", "center", 0.5], ["now", "right", 1]]) {
-    context.textAlign = align;
-    context.fillText(text, at * width, height - 3);
-  }
+  context.fillText("Activity", 0, floor);
+  context.fillText("1 min ago", GUTTER_PX, height - 3);
+  context.textAlign = "right";
+  context.fillText("now", width, height - 3);
 }

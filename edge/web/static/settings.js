@@ -103,7 +103,7 @@ onUpdate(() => {
   byId("save").disabled = Boolean(reason);
   byId("unsaved-text").textContent = reason
     ? `In force, but cannot be saved: ${reason}.`
-    : "In force, but not saved yet.";
+    : "In force, not yet saved.";
 });
 
 byId("sensitivity").oninput = ({ target }) => change({ sensitivity: target.valueAsNumber });

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from edge.motion.result import Event
@@ -69,3 +71,16 @@ def test_a_link_out_of_the_media_folder_is_not_followed(
     path = path if swapped == "file" else path.parent
     path.symlink_to(path.rename(tmp_path / "outside"))
     assert ask(clip).status == 404
+
+
+def test_stalled_viewers_hold_up_nobody(ask, backend):
+    event = message()
+    backend.media.save(event, "clip", CLIP * 64)  # more than the kernel's buffers take
+    request = f"GET /api/cameras/porch/events/{event.id}/clip HTTP/1.1\r\nHost: localhost\r\n"
+    stalled = [socket.create_connection(("127.0.0.1", ask.port), 30) for _ in range(8)]
+    for viewer in stalled:  # more than the server has threads
+        viewer.sendall(f"{request}Range: bytes=1-\r\n\r\n".encode())
+        assert viewer.recv(12) == b"HTTP/1.1 206"
+    assert ask("/api/cameras/porch/live").status == 200
+    for viewer in stalled:
+        viewer.close()

@@ -1,4 +1,3 @@
-import socket
 from base64 import b64decode
 
 import cv2
@@ -25,7 +24,8 @@ def test_a_viewer_gets_only_what_is_new_to_it(ask):
         assert len(ask(f"{LIVE}?after={strange}").json["activity"]) == 2
 
 
-def test_a_frame_is_encoded_only_for_a_viewer_and_only_once(ask, backend):
+def test_a_frame_is_encoded_only_for_a_viewer_and_only_once(ask, backend, monkeypatch):
+    monkeypatch.setattr("edge.web.live._CORE_SHARE", float("inf"))
     ask("/")
     ask("/api/status")
     assert backend.pictures_made == 0
@@ -35,14 +35,9 @@ def test_a_frame_is_encoded_only_for_a_viewer_and_only_once(ask, backend):
     assert backend.pictures_made == 2
 
 
-def test_stalled_viewers_hold_up_nobody(ask, backend):
-    backend.picture = np.random.default_rng(0).integers(0, 256, (960, 960, 3), np.uint8)
-    stalled = [socket.socket() for _ in range(8)]  # more than the server has threads
-    for viewer in stalled:
-        viewer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-        viewer.connect(("127.0.0.1", ask.port))
-        viewer.sendall(f"GET {LIVE} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-        assert viewer.recv(12) == b"HTTP/1.1 200"
-    assert len(ask(LIVE).body) > 500_000
-    for viewer in stalled:
-        viewer.close()
+def test_a_slow_board_shows_fewer_frames(ask, backend, monkeypatch):
+    monkeypatch.setattr("edge.web.live._CORE_SHARE", 1e-9)
+    ask(LIVE)
+    backend.time_s = 2.0
+    assert ask(LIVE).json["time_s"] == 1.0
+    assert (ask(f"{LIVE}?after=1").status, backend.pictures_made) == (204, 1)
