@@ -43,5 +43,8 @@ setup(
             "initializedcheck": False,
         },
     ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
+    options={
+        "build_ext": {"parallel": 2},  # more compilers than that do not fit in a 512 MB board
+        "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
+    },
 )

@@ -64,7 +64,7 @@ def scan_against_decoding(bench: Bench) -> str:
 def encode(
     frames: Iterable[Image], path: Path, megabits: float, b_frames: int = 0, seconds: int = SECONDS
 ) -> Path:
-    """H.264 as a network camera sends it. The frames are encoded once and their packets repeated."""
+    """H.264 as a network camera sends it. Frames are encoded once, and their packets repeated."""
     once = path.with_suffix(".once.mp4")
     with av.open(once, "w") as clip:
         options = {"preset": "veryfast", "g": str(2 * FPS), "bf": str(b_frames)}

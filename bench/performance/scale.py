@@ -53,7 +53,7 @@ def _journal(_: Bench, folder: Path, times: int) -> list[object]:
     journal = Journal(folder / FILE_NAME, "dev")
     journal.write(entries, [entry.key for entry in entries], count)
     journal.close()
-    return ["events", "--state-dir", folder, "--all", "--csv"]
+    return ["events", "--state-dir", folder, "--csv"]
 
 
 def _examples(_: Bench, folder: Path, times: int) -> list[object]:

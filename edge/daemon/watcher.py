@@ -37,7 +37,7 @@ class Watcher:
     ) -> None:
         self.key = key
         self.recorder = Recorder(key, camera, media, partial(delivery.send_snapshot, key))
-        self.feed = Feed(camera, self.recorder.tap)
+        self.feed = Feed(camera, self.recorder.tap, key)
         self.latest: tuple[Frame, Step] | None = None
         self.history: deque[tuple[float, float]] = deque(
             maxlen=round(_HISTORY_S * camera.analysis_fps)
