@@ -16,9 +16,9 @@ def source_kind(source: str) -> SourceKind:
             raise ValueError("a source URL must begin rtsp://, rtsps://, http:// or https://")
         host_and_port(source)
         return "stream"
-    if re.fullmatch(r"picamera(:[0-9]+)?", source):
+    if re.fullmatch(r"picamera(:[0-9]+)?", source.lower()):
         return "picamera"
-    if re.fullmatch(r"jetson(:[0-9]+)?", source):
+    if re.fullmatch(r"jetson(:[0-9]+)?", source.lower()):
         return "jetson"
     if re.fullmatch(r"[0-9]+|/dev/(?!shm/).*", source):
         return "usb"

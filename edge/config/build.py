@@ -105,7 +105,9 @@ def _value(annotation: Any, shape: inspect.Type, value: Any, keys: Keys) -> Any:
             raise Misfit(
                 keys, f"wrong value; {suggest(str(value), map(str, shape.values))}"
             ) from None
-        raise Misfit(keys, _expectation(shape, error)) from None
+        plain = inspect.IntType | inspect.FloatType | inspect.BoolType
+        quoted = isinstance(value, str) and isinstance(shape, plain)
+        raise Misfit(keys, _expectation(shape, error) + ", with no quotes" * quoted) from None
 
 
 def _named_tables(kind: type[S], limit: int | None, tables: object, keys: Keys) -> dict[str, S]:

@@ -20,6 +20,11 @@ Table = dict[str, Any]
 
 _LOGIN_KEYS = ("username", "password", "password_file")
 _FLAG_CAMERA = "camera"
+# What pasting from a page or a word processor leaves behind, and is hard to see.
+_PASTED = {
+    "\u201c": "use straight quotes, not curly ones",
+    "\u00a0": "replace the non-breaking spaces with plain ones",
+}
 
 
 def load_config(
@@ -103,8 +108,8 @@ def _parse(text: str, path: Path | None) -> Table:
     try:
         return tomli.loads(text)
     except (tomli.TOMLDecodeError, RecursionError) as error:
-        curly = "; use straight quotes, not curly ones" if set(text) & set("\u201c\u201d") else ""
-        raise ConfigError(f"{name} is not valid TOML: {error}{curly}") from None
+        hints = "".join(f"; {hint}" for mark, hint in _PASTED.items() if mark in text)
+        raise ConfigError(f"{name} is not valid TOML: {error}{hints}") from None
 
 
 def _anchor_paths(table: Table, folder: Path) -> None:

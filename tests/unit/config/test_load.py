@@ -52,8 +52,13 @@ def test_a_file_as_people_save_it_is_the_same_config(write, saved):
     [
         ("sensitivity", "sensitivty", r"line 7: cameras.porch.sensitivty: .*mean sensitivity\?"),
         ("sensitivity", "Sensitivity", r"line 7: .*did you mean sensitivity\?"),
-        ("= 60", "= 101", "line 7: cameras.porch.sensitivity: must be a whole number from 1 to 100"),
-        ("= 60", '= "60"', "line 7: .*must be a whole number"),
+        (
+            "= 60",
+            "= 101",
+            "line 7: cameras.porch.sensitivity: must be a whole number from 1 to 100",
+        ),
+        ("= 60", '= "60"', "line 7: .*must be a whole number.*no quotes"),
+        ("y = 60", "y =\u00a060", "line 7.*non-breaking"),
         ("sensitivity = 60", "off_delay_s = nan", "line 7: .*must be a number from 0 to 3600"),
         ("sensitivity = 60", 'detector = "fusoin"', r"line 7: .*did you mean fusion\?"),
         ("sensitivity = 60", "rotate = 45", "line 7: .*0, 90, 180, 270"),
@@ -101,6 +106,7 @@ def test_spellings_with_one_meaning_are_taken():
     )
     camera = config.cameras["a"]
     assert (config.mqtt.protocol, camera.kind, camera.size) == ("5", "usb", (640, 480))
+    assert load_camera(None, source="PiCamera:1")[1].kind == "picamera"
 
 
 def test_flags_beat_the_file(write):
