@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import tomli
@@ -94,7 +94,7 @@ def _value(annotation: Any, shape: inspect.Type, value: Any, keys: Keys) -> Any:
     if isinstance(value, Typed):
         value = _untyped(value, shape)
     if isinstance(shape, inspect.StructType):
-        return build(shape.cls, value, keys)
+        return build(cast(type[Section], shape.cls), value, keys)
     if isinstance(shape, inspect.DictType) and isinstance(shape.value_type, inspect.StructType):
         return _named_tables(shape.value_type.cls, shape.max_length, value, keys)
     value = _as_meant(keys[-1], value)

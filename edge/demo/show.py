@@ -91,8 +91,13 @@ def _run(command: list[str]) -> tuple[int, bool]:
     """Return the exit status, and whether the user asked for the stop."""
     stop = threading.Event()
     with subprocess.Popen(command) as daemon:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: (stop.set(), daemon.terminate()))
+
+        def pass_on(*_: object) -> None:
+            stop.set()
+            daemon.terminate()
+
+        signal.signal(signal.SIGINT, pass_on)
+        signal.signal(signal.SIGTERM, pass_on)
         return daemon.wait(), stop.is_set()
 
 

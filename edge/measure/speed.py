@@ -106,7 +106,7 @@ def measure_detectors(
 def measure_source(camera: Camera, seconds: float) -> SourceCost:
     """Charge each stage with the CPU time that it takes; waiting for a camera costs nothing."""
     spent, frames = dict.fromkeys(_STAGES, 0.0), dict.fromkeys(_STAGES, 0)
-    pipeline, times = Pipeline(camera), []
+    pipeline, times, mark = Pipeline(camera), [], 0.0
 
     def lap(stage: str) -> None:
         nonlocal mark
