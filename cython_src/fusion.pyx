@@ -4,7 +4,8 @@ Its stages are the files included below, in the order in which a frame meets the
 """
 
 cimport cython
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdlib cimport abs
 from libc.string cimport memchr, memcpy, memset
 
 from formats cimport (
@@ -25,14 +26,15 @@ cdef enum:
     UNIT_WEIGHT = 32768
     FULL_CONTRAST = 256
 
-    # The model's clock. Each band of rows learns once a tick, the bands by turns.
-    TICK_US = 125_000
+    # The model's clock. Each band of rows learns once a tick, the bands by turns. A round
+    # quarter second would catch a lamp that blinks in step with it always on, or always off.
+    TICK_US = 247_000
     BANDS = 4
-    MAX_ELAPSED_US = 80 * TICK_US
-    LEARNING_TICKS = 8
+    MAX_ELAPSED_US = 40 * TICK_US
+    LEARNING_TICKS = 4
     LEARNING_FRAMES = 100
     # A view that rests off centre for this long was moved, not shaken.
-    MOVED_TICKS = 240
+    MOVED_TICKS = 120
 
 include "fusion_grid.pxi"
 include "fusion_cells.pxi"

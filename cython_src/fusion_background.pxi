@@ -16,31 +16,33 @@ cdef enum:
     # A weight falls for surprise beyond the usual, and creeps up otherwise; in 65536ths a tick.
     USUAL_SURPRISE = 16
     MAX_EXCESS = 43
-    WEIGHT_FALL = 220
-    WEIGHT_RISE = 328
+    WEIGHT_FALL = 440
+    WEIGHT_RISE = 656
     MAX_WEIGHT_RISE = 19660
 
     # In ticks. At first even covered cells learn their deviation, and weights recover sooner.
-    OPEN_TICKS = 16
-    SETTLING_TICKS = 80
+    OPEN_TICKS = 8
+    SETTLING_TICKS = 40
     # Trust is how long the background has been seen. It earns the patience to wait for its return.
-    FULL_TRUST = 160
-    SHAKEN_TRUST = 12
-    MIN_WAIT = 26
+    NEW_TRUST = 2
+    YOUNG_TRUST = 8
+    FULL_TRUST = 80
+    SHAKEN_TRUST = 6
+    MIN_WAIT = 13
     DOUBTFUL_PACE = 8
-    MAX_STEP = 4000
+    GHOST_TICKS = 2
+    MAX_STEP = 8000
 
     SHAKING_LIGHT = 19661  # a change by this share, in 65536ths, leaves the background in doubt
     ALIKE = 56  # a cell that differs less from its candidate has kept still
-    STILLNESS_LOSS = 19661  # the share that stirring costs
     # Unrest grows while a covered cell stirs, more slowly under a plain object, else it fades.
     PLAIN_OBJECT = 14400
     STIR = 10
     PLAIN_STIR = 3
     CALM = 4
-    MIN_PATIENCE = 64
+    MIN_PATIENCE = 32
     PATIENCE_BY_TRUST = 5
-    MAX_PATIENCE = 640
+    MAX_PATIENCE = 320
 
     # What `watch` tells `follow` and `reweigh` about a cell.
     HELD = 0
@@ -75,17 +77,14 @@ cdef vector_pass watch_unrest(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef int16_t patience, stir, level, waited, state
-    cdef bint covered, stirs
     for i in range(count):
-        covered = <int16_t>cover[i] != CLEAR
-        stirs = covered & (distance[i] >= ALIKE)
+        state = pick(cover[i] == CLEAR, OPEN, pick(distance[i] < ALIKE, HELD, STIRRING))
         patience = least(MIN_PATIENCE + trust[i] * PATIENCE_BY_TRUST, MAX_PATIENCE)
         stir = pick(wide[i] > PLAIN_OBJECT, PLAIN_STIR * pace.ticks, STIR * pace.ticks)
-        level = unrest[i] + pick(stirs, stir, -CALM * pace.ticks)
+        level = unrest[i] + pick(state == STIRRING, stir, -CALM * pace.ticks)
         unrest[i] = level = clamp(level, 0, patience + (patience >> 1))
-        waited = hidden[i] + pick(covered, pace.ticks, -CALM * pace.ticks)
+        waited = hidden[i] + pick(state == OPEN, -CALM * pace.ticks, pace.ticks)
         hidden[i] = waited = clamp(waited, 0, pace.absorb)
-        state = pick(covered, pick(stirs, STIRRING, HELD), OPEN)
         states[i] = pick((level > patience) | (waited == pace.absorb), OPEN, state)
 
 
@@ -96,28 +95,28 @@ cdef vector_pass watch_stillness(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef int16_t verdict, luma, seen_for, step, still_for, wait
-    cdef bint still, shaken, replaced
+    cdef bint shaken, replaced
     for i in range(count):
         verdict, luma, seen_for = cover[i], known[i] >> FINE, trust[i]
         rates[i] = pick(
-            seen_for < 4, pace.new_rate, pick(seen_for < 16, pace.young_rate, pace.rate)
+            seen_for < NEW_TRUST, pace.new_rate, pick(seen_for < YOUNG_TRUST, pace.young_rate, pace.rate)
         )
         shaken = size_of(expected[i] - luma) > <int16_t>(scaled(luma, SHAKING_LIGHT) + 8)
         seen_for = least(
             seen_for + pick(verdict == CLEAR, pace.ticks, 0), pick(shaken, SHAKEN_TRUST, FULL_TRUST)
         )
 
-        still = distance[i] < ALIKE
         step = pick(verdict == DOUBTFUL, pace.doubtful_step, pace.ticks)
         step = pick(verdict == GHOST, pace.ghost_step, step)
         still_for = stillness[i]
-        still_for += pick(still, step, -scaled(still_for, STILLNESS_LOSS) - pace.ticks)
+        still_for += pick(distance[i] < ALIKE, step, -(still_for >> 2) - pace.ticks)
         still_for = pick(verdict == CLEAR, 0, clamp(still_for, 0, 32767 - MAX_STEP))
 
-        wait = least(seen_for + (<int16_t>(seen_for * seen_for) >> 5), pace.absorb)
+        wait = least(seen_for + (<int16_t>(seen_for * seen_for) >> 4), pace.absorb)
         wait = pick(seen_for == FULL_TRUST, pace.absorb, wait)
         wait += pick(verdict == GHOST, pace.ghost_wait, MIN_WAIT)
-        replaced = still & ((still_for > wait) | (hidden[i] == pace.absorb))
+        wait = pick(hidden[i] == pace.absorb, -1, wait)
+        replaced = still_for > pick(distance[i] < ALIKE, wait, 32767)
         stillness[i] = pick(replaced, 0, still_for)
         trust[i] = pick(replaced, least(seen_for, SHAKEN_TRUST), seen_for)
         states[i] = pick(replaced, REPLACED, states[i])
@@ -229,12 +228,12 @@ cdef class Background:
         self, Colours seen, Evidence evidence, uint8_t* cover, int at, int count, int ticks, int age
     ) noexcept nogil:
         """Learn from `count` cells, `ticks` after their last update and `age` after the first."""
-        cdef int ghost_pace = self.absorb_ticks // 5 + MIN_WAIT
+        cdef int ghost_pace = self.absorb_ticks // GHOST_TICKS + MIN_WAIT
         cdef Pace pace = Pace(
             ticks, self.absorb_ticks, DOUBTFUL_PACE * ticks,
-            min(ghost_pace * ticks, <int>MAX_STEP), 2 * ghost_pace,
-            following_rate(ticks, min(2, self.adapt_ticks)),
-            following_rate(ticks, min(10, self.adapt_ticks)),
+            min(ghost_pace * ticks, <int>MAX_STEP), ghost_pace,
+            following_rate(ticks, min(1, self.adapt_ticks)),
+            following_rate(ticks, min(5, self.adapt_ticks)),
             following_rate(ticks, self.adapt_ticks),
         )
         cdef int16_t* distance = self.distance + at
@@ -268,10 +267,10 @@ cdef class Background:
         )
 
     cdef void reweigh(self, Cues surprises, int at, int count, int ticks, int age) noexcept nogil:
-        cdef int16_t fall = WEIGHT_FALL * min(ticks, 2)
+        cdef int16_t fall = WEIGHT_FALL
         cdef int16_t stirring = fall // 3 if age < OPEN_TICKS else 0
         cdef int16_t rise = min(
-            WEIGHT_RISE * ticks * SETTLING_TICKS // min(age + 2, <int>SETTLING_TICKS),
+            WEIGHT_RISE * ticks * SETTLING_TICKS // min(age + 1, <int>SETTLING_TICKS),
             <int>MAX_WEIGHT_RISE,
         )
         cdef int16_t* states = self.states + at

@@ -52,7 +52,7 @@ cdef Cues cue_planes(Grid grid, str name) except *:
 
 
 cdef inline int16_t surprise_of(int16_t residual, int16_t weight) noexcept nogil:
-    return scaled(clamp(residual, 0, 2047) << FINE, weight)
+    return scaled_size(clamp(residual, 0, 2047) << FINE, weight)
 
 
 cdef vector_pass compare_luma(
@@ -71,11 +71,11 @@ cdef vector_pass compare_luma(
         new_edge[i] = clamp(size_of(seen_x) + size_of(seen_y) - known_edge, -MAX_EDGE, MAX_EDGE)
         texture[i] = surprise_of(
             size_of(seen_x - known_x) + size_of(seen_y - known_y)
-            - scaled(known_edge, TEXTURE_TOLERANCE),
+            - scaled_size(known_edge, TEXTURE_TOLERANCE),
             texture_weight[i],
         )
         expected[i] = relit = least(scaled(known[i], gain[i]), WHITE)
-        tolerance = scaled(relit, luma_tolerance) + scaled(known_edge, EDGE_TOLERANCE)
+        tolerance = scaled(relit, luma_tolerance) + scaled_size(known_edge, EDGE_TOLERANCE)
         brighter[i] = surprise_of(
             seen[i] - scaled(known[i], high[i]) - tolerance, brighter_weight[i]
         )
@@ -95,7 +95,7 @@ cdef vector_pass compare_colour(
         u, v = scaled(known_u[i], gain[i]), scaled(known_v[i], gain[i])
         # Shade drains colour along with luma.
         shade = least(size_of(seen_y[i] - expected_y[i]), WHITE // 2) * SHADE_TOLERANCE
-        tolerance = scaled(2 * (size_of(u) + size_of(v)), COLOUR_TOLERANCE + shade)
+        tolerance = scaled_size(2 * (size_of(u) + size_of(v)), COLOUR_TOLERANCE + shade)
         expected_u[i] = u = clamp(u + tint_u[i], -MAX_CHROMA, MAX_CHROMA)
         expected_v[i] = v = clamp(v + tint_v[i], -MAX_CHROMA, MAX_CHROMA)
         colour[i] = surprise_of(

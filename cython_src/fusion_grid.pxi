@@ -25,17 +25,23 @@ cdef inline int16_t clamp(int16_t value, int16_t low, int16_t high) noexcept nog
 
 
 cdef inline int16_t size_of(int16_t value) noexcept nogil:
-    return <int16_t>(-value) if value < 0 else value
+    return <int16_t>abs(<int>value)
 
 
 cdef inline int16_t pick(bint condition, int16_t yes, int16_t no) noexcept nogil:
-    # Both arms are worked out beforehand, so the loop around it has no branch.
-    return yes if condition else no
+    # Given a branch, gcc copies the rest of the loop into both arms and then vectorises each.
+    cdef int16_t chosen = -<int16_t>condition
+    return no ^ ((yes ^ no) & chosen)
 
 
 cdef inline int16_t scaled(int16_t value, int16_t factor) noexcept nogil:
     """value * factor / 65536, rounded down."""
     return <int16_t>((<int32_t>value * factor) >> 16)
+
+
+cdef inline int16_t scaled_size(uint16_t value, uint16_t factor) noexcept nogil:
+    """The same for what cannot be negative. gcc sees that, and would widen the signed form."""
+    return <int16_t>((<uint32_t>value * factor) >> 16)
 
 
 cdef inline int bounded(int value, int low, int high) noexcept nogil:

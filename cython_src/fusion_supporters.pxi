@@ -4,7 +4,7 @@
 
 cdef enum:
     FIRST_CANDIDATES = 24
-    TRIAL_TICKS = 16
+    TRIAL_TICKS = 8
     # What a challenger must win by. Steady light cannot supply it, so noise never unseats a
     # supporter that proved itself under changing light.
     TRIAL_MARGIN = TRIAL_TICKS * UNIT_GAIN // 40
