@@ -5,10 +5,12 @@ A pixel has a pool of pairs: the first `supporters` vote, and the rest are a que
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t
-from libc.string cimport memchr, memcpy, memset
+from libc.string cimport memchr, memset
 
 from cpb_blocks cimport MAX_SET_ASIDE, Cell, add_columns, block_mean, find_spans
-from cpb_vote cimport CHUNK, LANES, Chunk, Pairs, Span, decide_chunk, gap, square
+from cpb_vote cimport (
+    CHUNK, MAX_SUPPORTERS, Chunk, Pairs, Span, decide_chunk, pack_colour, unsteady_mask
+)
 from formats cimport bytes_in, bytes_out, level_q7, root_q7, vector_pass, weight_u8
 
 import numpy as np
@@ -44,11 +46,11 @@ cdef class PairVoter:
     Fill it with `store` before use.
     """
 
-    cdef int channels, lanes, block_height, block_width, supporters, pool, vote_share
+    cdef int channels, block_height, block_width, supporters, pool, vote_share
     cdef Py_ssize_t height, width
     cdef int32_t[::1] tops, lefts
     cdef uint16_t[::1] cell_of, columns
-    cdef level_q7[:, ::1] block_means, residuals
+    cdef level_q7[:, ::1] block_means, residuals, table
     cdef uint8_t[:, ::1] cells, chunks
     cdef uint8_t[::1] noise
     cdef uint16_t[:, :, ::1] blocks
@@ -72,15 +74,17 @@ cdef class PairVoter:
             and 0 <= block_means.min() and block_means.max() <= MAX_LEVEL
         ):
             raise ValueError("the blocks do not fit the frame, their cells or their means")
-        if not (1 <= supporters <= self.pool <= MAX_POOL and 0 <= vote_share < 1 << VOTE_BITS):
-            raise ValueError("a pixel needs 1 to 96 pairs, and a vote share below 1")
-        self.lanes = 1 if self.channels == 1 else LANES
+        if not (1 <= supporters <= MAX_SUPPORTERS and supporters <= self.pool <= MAX_POOL):
+            raise ValueError("a pixel needs 1 to 64 supporters, in a pool of at most 96")
+        if not 0 <= vote_share < 1 << VOTE_BITS:
+            raise ValueError("the vote share must be from 0 to just below 1")
         self.tops, self.lefts = np.array(tops, np.int32), np.array(lefts, np.int32)
         numbers, cell_of = np.unique(cells, return_inverse=True)
         self.cell_of = cell_of.astype(np.uint16)
         self.cells = np.zeros((len(numbers), sizeof(Cell)), np.uint8)
         self.block_means = np.array(block_means, np.int16, order="C")
-        self.residuals = np.zeros((count, self.lanes), np.int16)
+        self.residuals = np.zeros((count, self.channels), np.int16)
+        self.table = self.residuals if self.channels == 1 else np.zeros((count, 2), np.int16)
         self.columns = np.zeros(self.width, np.uint16)
         self.noise = np.zeros(self.width, np.uint8)
         chunks = (self.height * self.width + CHUNK - 1) // CHUNK
@@ -125,6 +129,7 @@ cdef class PairVoter:
                         self.tolerances[number, pair, channel, lane] = tolerance
                         tightest, loosest = min(tightest, tolerance), max(loosest, tolerance)
                     chunk.tightest[channel][lane], chunk.loosest[channel][lane] = tightest, loosest
+                    chunk.varied |= tightest != loosest
                     chunk.mean[channel][lane] = means[index, channel]
                 self._total_weights(number, lane)
                 chunk.set_aside = min(
@@ -178,6 +183,12 @@ cdef class PairVoter:
                 return pair
         return 0
 
+    cdef inline Pairs _pairs(self, Py_ssize_t number) noexcept nogil:
+        return Pairs(
+            &self.blocks[number, 0, 0], &self.weights[number, 0, 0],
+            &self.tolerances[number, 0, 0, 0],
+        )
+
     cdef void _measure_blocks(self, const uint8_t* frame) noexcept nogil:
         cdef Py_ssize_t channel, row, column, block
         for channel in range(self.channels):
@@ -191,38 +202,49 @@ cdef class PairVoter:
                     self.residuals[block, channel] = block_mean(
                         &self.columns[self.lefts[column]], self.block_width, self.block_height
                     ) - self.block_means[block, channel]
+        if self.channels == 3:
+            for block in range(self.table.shape[0]):
+                pack_colour(&self.residuals[block, 0], &self.table[block, 0])
 
     cdef void _vote(self, const uint8_t* frame, uint8_t* marks) noexcept nogil:
         cdef Span spans[MAX_SET_ASIDE + 1]
-        cdef uint8_t last_pixels[3 * CHUNK]
-        cdef uint8_t last_marks[CHUNK]
-        cdef Py_ssize_t number, channel, pixels = self.height * self.width
-        cdef Py_ssize_t whole = pixels // CHUNK, rest = pixels % CHUNK
+        cdef bint unsteady[MAX_SUPPORTERS]
+        cdef Py_ssize_t number, pixel, pixels = self.height * self.width
         find_spans(
-            &self.residuals[0, 0], self.residuals.shape[0], self.lanes, self.channels,
-            &self.cell_of[0], <Cell*>&self.cells[0, 0], self.cells.shape[0], spans,
+            &self.residuals[0, 0], self.residuals.shape[0], self.channels, &self.cell_of[0],
+            <Cell*>&self.cells[0, 0], self.cells.shape[0], spans,
         )
-        for number in range(whole):
-            self._decide(number, frame + number * CHUNK, pixels, spans, marks + number * CHUNK)
-        if rest:
-            memset(last_pixels, 0, sizeof(last_pixels))
-            for channel in range(self.channels):
-                memcpy(last_pixels + channel * CHUNK, frame + (channel + 1) * pixels - rest, rest)
-            self._decide(whole, last_pixels, CHUNK, spans, last_marks)
-            memcpy(marks + pixels - rest, last_marks, rest)
+        for number in range(pixels // CHUNK):
+            decide_chunk(
+                <Chunk*>&self.chunks[number, 0], frame + number * CHUNK, pixels, self.channels,
+                spans, self._pairs(number), self.supporters, &self.table[0, 0],
+                marks + number * CHUNK,
+            )
+        for pixel in range(pixels - pixels % CHUNK, pixels):
+            marks[pixel] = self._vote_alone(frame, pixel, unsteady)
 
-    cdef inline void _decide(
-        self, Py_ssize_t number, const uint8_t* pixels, Py_ssize_t plane_step, const Span* spans,
-        uint8_t* marks,
+    cdef bint _vote_alone(
+        self, const uint8_t* frame, Py_ssize_t pixel, bint* unsteady
     ) noexcept nogil:
-        decide_chunk(
-            <Chunk*>&self.chunks[number, 0], pixels, plane_step, self.channels, spans,
-            Pairs(
-                &self.blocks[number, 0, 0], &self.weights[number, 0, 0],
-                &self.tolerances[number, 0, 0, 0],
-            ),
-            self.supporters, &self.residuals[0, 0], marks,
-        )
+        """Equations 5 to 7 for one pixel, with the state of each pair."""
+        cdef Py_ssize_t pair, channel, lane = pixel % CHUNK
+        cdef Chunk* chunk = <Chunk*>&self.chunks[pixel // CHUNK, 0]
+        cdef Pairs pairs = self._pairs(pixel // CHUNK)
+        cdef int channels = self.channels, count = self.supporters, against = 0
+        cdef const level_q7* blocks = &self.residuals[0, 0]
+        cdef level_q7 residual
+        memset(unsteady, 0, count * sizeof(bint))
+        for channel in range(channels):
+            residual = frame[channel * self.height * self.width + pixel] << 7
+            residual -= chunk.mean[channel][lane]
+            for pair in range(count):
+                unsteady[pair] |= 1 & unsteady_mask(
+                    residual, blocks[pairs.blocks[pair * CHUNK + lane] * channels + channel],
+                    pairs.tolerances[(pair * channels + channel) * CHUNK + lane],
+                )
+        for pair in range(count):
+            against += unsteady[pair] * pairs.weights[pair * CHUNK + lane]
+        return against > chunk.limit[lane]
 
     cdef Py_ssize_t _mend_noise(
         self, const uint8_t* frame, const uint8_t* marks, int neighbours
@@ -235,33 +257,21 @@ cdef class PairVoter:
             found = <uint8_t*>memchr(noise, 1, inner)
             while found != NULL:
                 pixel = y * self.width + 1 + (found - noise)
-                exchanged += self._exchange(frame, pixel, marks[pixel])
+                exchanged += self._exchange(frame, pixel)
                 found = <uint8_t*>memchr(found + 1, 1, noise + inner - found - 1)
         return exchanged
 
-    cdef int _exchange(self, const uint8_t* frame, Py_ssize_t pixel, bint marked) noexcept nogil:
+    cdef int _exchange(self, const uint8_t* frame, Py_ssize_t pixel) noexcept nogil:
         """Equations 8 to 10: of the pairs that voted for the noise, the heavier are wrong."""
-        cdef Py_ssize_t number = pixel // CHUNK, lane = pixel % CHUNK, pair, channel, spare
-        cdef Chunk* chunk = <Chunk*>&self.chunks[number, 0]
-        cdef bint blamed[MAX_POOL]
-        cdef level_q7 residuals[3]
+        cdef Py_ssize_t number = pixel // CHUNK, lane = pixel % CHUNK, pair, spare
+        cdef bint unsteady[MAX_SUPPORTERS]
+        cdef bint marked = self._vote_alone(frame, pixel, unsteady)
         cdef int32_t count = 0, total = 0, exchanged = 0
-        cdef bint unsteady
-        for channel in range(self.channels):
-            residuals[channel] = (
-                (frame[channel * self.height * self.width + pixel] << 7) - chunk.mean[channel][lane]
-            )
         for pair in range(self.supporters):
-            unsteady = False
-            for channel in range(self.channels):
-                unsteady |= gap(
-                    residuals[channel], self.residuals[self.blocks[number, pair, lane], channel]
-                ) >= square(self.tolerances[number, pair, channel, lane])
-            blamed[pair] = unsteady == marked
-            count += blamed[pair]
-            total += blamed[pair] * self.weights[number, pair, lane]
+            count += unsteady[pair] == marked
+            total += (unsteady[pair] == marked) * self.weights[number, pair, lane]
         for pair in range(self.supporters):
-            if blamed[pair] and self.weights[number, pair, lane] * count >= total:
+            if unsteady[pair] == marked and self.weights[number, pair, lane] * count >= total:
                 self._swap(number, lane, pair, self.supporters + exchanged)
                 exchanged += 1
                 if self.supporters + exchanged == self.pool:

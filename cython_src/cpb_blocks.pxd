@@ -66,7 +66,7 @@ cdef inline level_q7 _rough_median(
 
 
 cdef inline void find_spans(
-    const level_q7* residuals, Py_ssize_t blocks, int lanes, int channels,
+    const level_q7* residuals, Py_ssize_t blocks, int channels,
     const uint16_t* cell_of, Cell* cells, Py_ssize_t cell_count, Span* spans,
 ) noexcept nogil:
     """Set spans[n] to hold every block outside the n most disturbed cells.
@@ -77,19 +77,18 @@ cdef inline void find_spans(
     cdef level_q7 common[3]
     cdef Cell* worst[MAX_SET_ASIDE + 1]
     cdef Cell* cell
+    cdef const level_q7* block
     cdef Py_ssize_t index, place, ranked = 0
     cdef int channel
     cdef int32_t reach
     cdef Span rest
     for channel in range(channels):
-        common[channel] = _rough_median(residuals + channel, blocks, lanes)
+        common[channel] = _rough_median(residuals + channel, blocks, channels)
     for index in range(cell_count):
         _empty(&cells[index].span)
     for index in range(blocks):
-        _widen(
-            &cells[cell_of[index]].span, residuals + index * lanes, residuals + index * lanes,
-            channels,
-        )
+        block = residuals + index * channels
+        _widen(&cells[cell_of[index]].span, block, block, channels)
     _empty(&rest)
     for index in range(cell_count):
         cell = &cells[index]

@@ -4,15 +4,17 @@
 # level less its own mean. Two short cuts change no mask: a bound decides a whole chunk without
 # looking up a pair, and a vote stops once no lane can change sides.
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
-from formats cimport bytes_in, bytes_out, level_q7, root_q7, vector_pass, weight_u8
+from formats cimport bytes_in, bytes_out, level_q7, pass_part, root_q7, vector_pass, weight_u8
 
 cdef enum:
     CHUNK = 32
-    LANES = 4  # of a colour block's residual: three channels and a gap, to move as one word
-    STRIDE = 4  # pairs between two looks at whether a vote is decided
+    MAX_SUPPORTERS = 64
+    STRIDE = 2  # pairs between two looks at whether a vote is decided
+    LUMA_BITS = -16
+    CHROMA_BITS = -64
 
 
 # The least and the greatest residual, in each channel, of some set of blocks.
@@ -29,6 +31,7 @@ cdef struct Chunk:
     int16_t total[CHUNK]  # equation 7
     int16_t limit[CHUNK]  # lambda times that, rounded down
     int32_t set_aside  # so many pairs, even the heaviest, can tip no lane's vote
+    bint varied  # some pixel's pairs differ in tolerance; in a still view all are at the floor
 
 
 # The pairs of a chunk: rows of lanes, in the order (pair) or (pair, channel).
@@ -36,6 +39,12 @@ cdef struct Pairs:
     uint16_t* blocks
     weight_u8* weights
     root_q7* tolerances
+
+
+# The residuals of one block a lane: a half for grey, a word for colour.
+cdef union Packed:
+    level_q7 halves[2 * CHUNK]
+    uint32_t words[CHUNK]
 
 
 cdef inline uint16_t gap(level_q7 a, level_q7 b) noexcept nogil:
@@ -47,104 +56,140 @@ cdef inline uint16_t square(root_q7 root) noexcept nogil:
     return <uint16_t>root * root
 
 
-cdef inline bint _bound_decides(
-    const Chunk* chunk, const level_q7* residuals, int channels, const Span* span, bytes_out marks
+cdef inline int16_t unsteady_mask(level_q7 pixel, level_q7 block, root_q7 tolerance) noexcept nogil:
+    """Equation 5, as a mask of all ones."""
+    return -1 if gap(pixel, block) >= square(tolerance) else 0
+
+
+cdef inline pass_part _bound(
+    const Chunk* chunk, const level_q7* residuals, int channels, const Span* span, bytes_out marks,
+    int16_t* undecided,
 ) noexcept nogil:
     """Decide a chunk from the span alone, if all its pairs in the span must agree."""
-    cdef uint8_t doubtful[CHUNK]
-    cdef uint8_t undecided = 0
     cdef level_q7 residual, low, high, nearest
-    cdef uint16_t below, above
+    cdef int16_t doubtful, certain, any_undecided = 0
     cdef Py_ssize_t channel, x
     for x in range(CHUNK):
-        doubtful[x] = marks[x] = 0
-    for channel in range(channels):
-        low, high = span.low[channel], span.high[channel]
-        for x in range(CHUNK):
+        doubtful = certain = 0
+        for channel in range(channels):
             residual = residuals[channel * CHUNK + x]
-            below, above = gap(residual, low), gap(residual, high)
-            above = below if below > above else above
-            doubtful[x] |= above >= square(chunk.tightest[channel][x])
+            low, high = span.low[channel], span.high[channel]
+            doubtful |= unsteady_mask(residual, low, chunk.tightest[channel][x])
+            doubtful |= unsteady_mask(residual, high, chunk.tightest[channel][x])
             nearest = low if residual < low else residual
             nearest = high if nearest > high else nearest
-            marks[x] |= gap(residual, nearest) >= square(chunk.loosest[channel][x])
+            certain |= unsteady_mask(residual, nearest, chunk.loosest[channel][x])
+        marks[x] = certain & 1
+        any_undecided |= doubtful & ~certain
+    undecided[0] = any_undecided
+
+
+cdef inline void pack_colour(level_q7* residuals, level_q7* packed) noexcept nogil:
+    """Round a colour block's residuals to 12, 10 and 10 bits, and pack them for one look-up."""
+    residuals[0] = (residuals[0] + 8) & LUMA_BITS
+    residuals[1] = (residuals[1] + 32) & CHROMA_BITS
+    residuals[2] = (residuals[2] + 32) & CHROMA_BITS
+    packed[0] = residuals[0] | (residuals[2] >> 6 & ~LUMA_BITS)
+    packed[1] = residuals[1] | (residuals[2] >> 10 & ~CHROMA_BITS)
+
+
+cdef inline pass_part _look_up(
+    const uint16_t* blocks, int channels, const level_q7* table, Packed* seen
+) noexcept nogil:
+    # NEON has no gather. `volatile` keeps gcc from faking one at twice the cost, and it unrolls
+    # at most sixteen turns.
+    cdef volatile uint16_t* numbers = <volatile uint16_t*>blocks
+    cdef Py_ssize_t half, lane, x, block
+    for half in range(CHUNK // 16):
+        for lane in range(16):
+            x = 16 * half + lane
+            block = numbers[x]
+            if channels == 1:
+                seen.halves[x] = table[block]
+            else:
+                memcpy(&seen.words[x], table + 2 * block, 4)
+
+
+cdef inline pass_part _count_pair(
+    const level_q7* residuals, int channels, const Packed* seen, const root_q7* tolerances,
+    const weight_u8* weights, int16_t* against, int16_t* uncounted,
+) noexcept nogil:
+    cdef Py_ssize_t x
+    cdef int16_t unsteady, low, high
     for x in range(CHUNK):
-        undecided |= doubtful[x] & ~marks[x]
-    return undecided == 0
+        if channels == 1:
+            unsteady = unsteady_mask(residuals[x], seen.halves[x], tolerances[x])
+        else:
+            low, high = seen.halves[2 * x], seen.halves[2 * x + 1]
+            unsteady = (
+                unsteady_mask(residuals[x], low & LUMA_BITS, tolerances[x])
+                | unsteady_mask(residuals[CHUNK + x], high & CHROMA_BITS, tolerances[CHUNK + x])
+                | unsteady_mask(
+                    residuals[2 * CHUNK + x], <uint16_t>high << 10 | (low & ~LUMA_BITS) << 6,
+                    tolerances[2 * CHUNK + x],
+                )
+            )
+        against[x] += weights[x] & unsteady
+        uncounted[x] -= weights[x]
 
 
-cdef inline void _vote(
-    const Chunk* chunk, const level_q7* residuals, int channels, Pairs pairs, int count,
-    const level_q7* blocks, bytes_out marks,
+cdef inline pass_part _vote(
+    const Chunk* chunk, const level_q7* residuals, int channels, Pairs pairs,
+    Py_ssize_t tolerance_step, int count, const level_q7* table, bytes_out marks,
 ) noexcept nogil:
     """Equations 5 to 7."""
-    cdef level_q7 gathered[STRIDE * CHUNK * LANES]
+    cdef Packed seen[MAX_SUPPORTERS]
     cdef int16_t against[CHUNK]
     cdef int16_t uncounted[CHUNK]
-    cdef const level_q7* seen
-    cdef const root_q7* tolerances
-    cdef Py_ssize_t first = 0, pair, x, lane, at, taken
-    cdef Py_ssize_t lanes = 1 if channels == 1 else LANES
-    cdef int16_t weight, unsteady, undecided
+    cdef Py_ssize_t pair, x, first = 0, last = (count + 1) // 2
+    cdef int16_t undecided = 1
     for x in range(CHUNK):
         against[x], uncounted[x] = 0, chunk.total[x]
-    while first < count:
-        taken = min(STRIDE, count - first)
-        # NEON has no gather. Sixteen at a time, gcc unrolls this to three instructions a lane.
-        for x in range(taken * CHUNK // 16):
-            for lane in range(16):
-                at = 16 * x + lane
-                memcpy(
-                    gathered + at * lanes, blocks + pairs.blocks[first * CHUNK + at] * lanes,
-                    lanes * sizeof(level_q7),
-                )
-        for pair in range(first, first + taken):
-            seen = gathered + (pair - first) * CHUNK * lanes
-            tolerances = pairs.tolerances + pair * channels * CHUNK
-            for x in range(CHUNK):
-                unsteady = 0
-                for lane in range(channels):
-                    unsteady |= -(
-                        gap(residuals[lane * CHUNK + x], seen[x * lanes + lane])
-                        >= square(tolerances[lane * CHUNK + x])
-                    )
-                weight = pairs.weights[pair * CHUNK + x]
-                against[x] += weight & unsteady
-                uncounted[x] -= weight
-        first += taken
-        if 2 * first >= count:
-            undecided = 0
-            for x in range(CHUNK):
-                undecided |= (against[x] <= chunk.limit[x]) & (
-                    <int16_t>(against[x] + uncounted[x]) > chunk.limit[x]
-                )
-            if not undecided:
-                break
+    while undecided and first < count:
+        for pair in range(first, last):
+            _look_up(pairs.blocks + pair * CHUNK, channels, table, &seen[pair])
+        for pair in range(first, last):
+            _count_pair(
+                residuals, channels, &seen[pair], pairs.tolerances + pair * tolerance_step,
+                pairs.weights + pair * CHUNK, against, uncounted,
+            )
+        first, last = last, min(last + STRIDE, count)
+        undecided = 0
+        for x in range(CHUNK):
+            undecided |= -(<uint16_t>(chunk.limit[x] - against[x]) < <uint16_t>uncounted[x])
     for x in range(CHUNK):
         marks[x] = against[x] > chunk.limit[x]
 
 
-cdef inline void _decide(
+cdef inline pass_part _decide(
     const Chunk* chunk, bytes_in pixels, Py_ssize_t plane_step, int channels, const Span* spans,
-    Pairs pairs, int count, const level_q7* blocks, bytes_out marks,
+    Pairs pairs, int count, const level_q7* table, bytes_out marks,
 ) noexcept nogil:
     cdef level_q7 residuals[3 * CHUNK]
     cdef Py_ssize_t channel, x
+    cdef int16_t undecided
     for channel in range(channels):
         for x in range(CHUNK):
             residuals[channel * CHUNK + x] = (
                 (pixels[channel * plane_step + x] << 7) - chunk.mean[channel][x]
             )
-    if not _bound_decides(chunk, residuals, channels, &spans[chunk.set_aside], marks):
-        _vote(chunk, residuals, channels, pairs, count, blocks, marks)
+    _bound(chunk, residuals, channels, &spans[chunk.set_aside], marks, &undecided)
+    if not undecided:
+        return
+    if chunk.varied:
+        _vote(chunk, residuals, channels, pairs, channels * CHUNK, count, table, marks)
+    else:
+        # One row of tolerances serves every pair, which halves the memory that is read.
+        pairs.tolerances = <root_q7*>chunk.tightest
+        _vote(chunk, residuals, channels, pairs, 0, count, table, marks)
 
 
 cdef inline vector_pass decide_chunk(
     const Chunk* chunk, bytes_in pixels, Py_ssize_t plane_step, int channels, const Span* spans,
-    Pairs pairs, int count, const level_q7* blocks, bytes_out marks,
+    Pairs pairs, int count, const level_q7* table, bytes_out marks,
 ) noexcept nogil:
     # gcc vectorises only once the number of channels is a constant.
     if channels == 1:
-        _decide(chunk, pixels, plane_step, 1, spans, pairs, count, blocks, marks)
+        _decide(chunk, pixels, plane_step, 1, spans, pairs, count, table, marks)
     else:
-        _decide(chunk, pixels, plane_step, 3, spans, pairs, count, blocks, marks)
+        _decide(chunk, pixels, plane_step, 3, spans, pairs, count, table, marks)

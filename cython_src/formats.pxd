@@ -13,6 +13,8 @@ cdef extern from *:
     # The return type of a pass over rows. ARM compiles it once, for NEON; x86-64 compiles the
     # same source for SSE2 and for AVX2, and the loader picks.
     ctypedef void vector_pass "EDGE_PASS"
+    # The return type of an inline part of a pass. Left out of line, it would be SSE2 only.
+    ctypedef void pass_part "__attribute__((always_inline)) void"
 
     # Cython has no `restrict`. Without it gcc must assume that rows overlap, and stays scalar.
     ctypedef const uint8_t* bytes_in "const uint8_t* __restrict"

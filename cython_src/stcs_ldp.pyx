@@ -10,7 +10,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.string cimport memchr, memcpy, memset
 
-from formats cimport bytes_in, bytes_out, vector_pass
+from formats cimport bytes_in, bytes_out, pass_part, vector_pass
 from window_sum cimport MAX_WINDOW, clamp_row, repeat_ends, window_reaches
 
 import numpy as np
@@ -103,7 +103,7 @@ cdef vector_pass _keep_where(bytes_in allowed, Py_ssize_t width, bytes_out marks
         marks[x] &= allowed[x]
 
 
-cdef inline void _add_surplus_of(
+cdef inline pass_part _add_surplus_of(
     const uint8_t** rows, int size, Py_ssize_t start, Py_ssize_t count, bytes_out surplus
 ) noexcept nogil:
     cdef uint64_t columns[RUN + MAX_WINDOW][2]

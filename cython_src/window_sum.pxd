@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t
 
-from formats cimport bytes_in, bytes_out, vector_pass
+from formats cimport bytes_in, bytes_out, pass_part, vector_pass
 
 cdef enum:
     MAX_WINDOW = 9
@@ -20,7 +20,7 @@ cdef inline void repeat_ends(uint8_t* row, Py_ssize_t width, int reach) noexcept
         row[reach + width + i] = row[reach + width - 1]
 
 
-cdef inline void _add_rows(
+cdef inline pass_part _add_rows(
     const uint8_t** rows, int size, Py_ssize_t width, bytes_out columns
 ) noexcept nogil:
     cdef Py_ssize_t x
@@ -33,7 +33,7 @@ cdef inline void _add_rows(
         columns[x] = total
 
 
-cdef inline void _compare_runs(
+cdef inline pass_part _compare_runs(
     bytes_in columns, int size, Py_ssize_t width, uint8_t least, bytes_out reached
 ) noexcept nogil:
     cdef Py_ssize_t x
@@ -46,7 +46,7 @@ cdef inline void _compare_runs(
         reached[x] = 255 if total >= least else 0
 
 
-cdef inline void _sum_window(
+cdef inline pass_part _sum_window(
     const uint8_t** rows, int size, Py_ssize_t width, uint8_t least, uint8_t* columns,
     uint8_t* reached,
 ) noexcept nogil:

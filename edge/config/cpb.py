@@ -22,8 +22,8 @@ class CpbParameters(TrainedParameters, frozen=True):
     noise_neighbours: Annotated[int, Meta(ge=5, le=8)] = 8
 
     colour: bool = True
-    luma_floor: Levels = 6.0
-    chroma_floor: Levels = 3.0
+    luma_floor: Levels = 8.0
+    chroma_floor: Levels = 4.0
     spread_supporters: bool = True
     reject_outliers: bool = True
     max_candidates: Annotated[int, Meta(ge=64, le=16384)] = 1536
