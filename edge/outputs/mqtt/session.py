@@ -1,4 +1,4 @@
-"""One connection to the broker, from its first word to its last."""
+"""What is said during one connection to the broker, from its first word to its last."""
 
 import logging
 import socket
@@ -7,13 +7,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from paho.mqtt.client import MQTTMessage, topic_matches_sub
-from paho.mqtt.reasoncodes import ReasonCode
-from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge.config.model import Camera, Mqtt
-from edge.outputs.mqtt.client import connect, exchange, hang_up, make_client
+from edge.outputs.mqtt.channel import Answer, Channel, Outgoing
 from edge.outputs.mqtt.commands import BadCommand, OnCommand, command_filters, parse_command
-from edge.outputs.mqtt.discovery import base_topic, birth_topic
+from edge.outputs.mqtt.discovery import Document, base_topic, birth_topic, describe
 from edge.outputs.mqtt.footprint import Footprint
 from edge.outputs.mqtt.states import States
 from edge.outputs.state.journal import Entry
@@ -22,7 +20,6 @@ from edge.outputs.state.outbox import Outbox
 log = logging.getLogger(__name__)
 
 _REFUSED_RETRY_S = 5.0
-_HEADER_BYTES = 10  # the most that a PUBLISH adds to its topic and payload
 
 
 class Shared(NamedTuple):
@@ -36,179 +33,146 @@ class Shared(NamedTuple):
 
 
 class Session:
-    """For one thread. Each has a new paho client, so nothing stale is ever sent from its queue."""
+    """For one thread, but for `refusal`."""
 
     def __init__(self, settings: Mqtt, shared: Shared) -> None:
         """Connects. Raises BrokerError or ConfigError."""
         self.refusal: str | None = None
-        self.announce_due = True
         self._settings = settings
         self._shared = shared
         self._base = base_topic(settings, shared.device)
-        self._status = f"{self._base}/status"
+        self._online = Outgoing(f"{self._base}/status", b"online", retain=True)
+        self._offline = self._online._replace(payload=b"offline")
+        self._commands = command_filters(self._base) if settings.commands else []
         self._cameras: Mapping[str, Camera] = {}
-        self._in_flight: dict[int, Entry] = {}
+        self._announce_due = True
+        self._announcing = False
+        self._said_goodbye = False
+        # All by topic.
+        self._events_out: dict[str, Entry] = {}
         self._paused_until: dict[str, float] = {}
-        self._status_mid: int | None = None
+        self._refused: dict[str, str] = {}
 
-        # The callbacks only take notes: an exception inside one would corrupt paho's state.
-        inbox: list[MQTTMessage] = []
-        answers: list[tuple[int, ReasonCode]] = []
-        grants: list[ReasonCode] = []
-        self._inbox, self._answers, self._grants = inbox, answers, grants
-        client = self._client = make_client(settings, self._base.replace("/", "-"))
-        client.on_message = lambda _client, _data, message: inbox.append(message)
-        client.on_publish = lambda _client, _data, mid, code, _: answers.append((mid, code))
-        client.on_subscribe = lambda _client, _data, _mid, codes, _: grants.extend(codes)
-        client.will_set(self._status, "offline", qos=1, retain=True)
-        terms = connect(client, settings)
-        self._max_packet: int | None = getattr(terms, "MaximumPacketSize", None)
-        # One place in the broker's quota is kept for the status.
-        self._max_in_flight = max(min(getattr(terms, "ReceiveMaximum", 20), 20) - 1, 1)
-        self._subscribe()
+        self._channel = Channel(settings, self._base.replace("/", "-"), will=self._offline)
+        # Our own status too: a broker may publish the will of the last connection late.
+        birth = [birth_topic(settings)] if settings.discovery else []
+        self._channel.subscribe([self._online.topic, *birth, *self._commands])
 
     def send(self, cameras: Mapping[str, Camera], *, events: bool) -> None:
         """Send what is due, the most urgent first, and no faster than the broker reads."""
-        if self._client.want_write():
+        channel, states = self._channel, self._shared.states
+        if cameras is not self._cameras:
+            # Most reloads, and each drag of a slider on the page, change no topic or entity.
+            self._announce_due |= self._outline(cameras) != self._outline(self._cameras)
+            self._cameras = cameras
+        if not channel.ready:
             return
-        states = self._shared.states
-        if cameras != self._cameras:
-            self._cameras, self.announce_due = cameras, True
-        announcing = self.announce_due and self._status_mid is None
-        if announcing:
-            self.announce_due = False
-            for topic, document in self._shared.footprint.announcements(self._settings, cameras):
-                self._publish(topic, document, retain=True)
-        for topic, payload in states.take_changes(everything=announcing):
-            self._publish(f"{self._base}/{topic}", payload.encode(), retain=True)
-        if announcing:
-            # After the states, so that an ON left by a crash is never believed.
-            self._status_mid = self._publish(self._status, b"online", retain=True, qos=1)
+        if self._announce_due and not self._announcing:
+            self._announce()
+        self._send_states()
         if events:
             self._send_events()
-        while not self._client.want_write() and (snapshot := states.take_snapshot()):
-            self._publish(f"{self._base}/{snapshot[0]}", snapshot[1])
+        while channel.ready and (snapshot := states.take_snapshot()):
+            channel.send(Outgoing(f"{self._base}/{snapshot[0]}", snapshot[1], qos=0))
 
     def receive(self, timeout_s: float, wake: socket.socket | None = None) -> bool:
         """Wait for the broker or for `wake`. False once the connection is gone."""
-        self._read_answers()
-        alive = exchange(self._client, timeout_s, wake)
-        self._read_answers()
-        while self._inbox:
-            self._read_message(self._inbox.pop(0))
-        if any(code.is_failure for code in self._grants):
-            log.warning(
-                "the broker refused a subscription; let this user read %s/# and %s in its ACL",
-                self._base,
-                birth_topic(self._settings),
-            )
-        self._grants.clear()
+        alive, news = self._channel.receive(timeout_s, wake)
+        for item in news:
+            if isinstance(item, Answer):
+                self._read_answer(item)
+            else:
+                self._read_message(item)
         return alive
 
     @property
     def flushed(self) -> bool:
         """Whether nothing is left to send, other than events that the broker refuses."""
-        outbox = self._shared.outbox
-        if self._in_flight or self._client.want_write():
-            return False
-        heads = outbox.heads(printed=False)
-        if heads:
-            return all(entry.lane in self._paused_until for entry in heads)
-        return not outbox.pending(printed=False)
+        refused = {topic.split("/")[-2] for topic in self._paused_until}
+        waiting = self._shared.outbox.pending(printed=False, ignoring=refused)
+        return self._channel.settled and not waiting
 
     def say_goodbye(self, deadline: float) -> None:
-        for topic, payload in self._shared.states.take_changes():
-            self._publish(f"{self._base}/{topic}", payload.encode(), retain=True)
-        self._status_mid = self._publish(self._status, b"offline", retain=True, qos=1)
-        while self._status_mid is not None and time.monotonic() < deadline:
+        self._send_states()
+        self._channel.send(self._offline)
+        while not self._said_goodbye and time.monotonic() < deadline:
             if not self.receive(deadline - time.monotonic()):
                 return
-        if self._status_mid is None:
-            self._client.disconnect()
 
     def close(self) -> None:
-        hang_up(self._client)
+        self._channel.close(with_will=not self._said_goodbye)
         self._shared.states.stop_following()
 
-    def _subscribe(self) -> None:
-        # Our own status too: a broker may publish the will of the last connection late.
-        topics = [self._status]
-        if self._settings.discovery:
-            topics.append(birth_topic(self._settings))
-        if self._settings.commands:
-            topics += command_filters(self._base)
-        if self._settings.protocol == "5":
-            options = SubscribeOptions(qos=1, noLocal=True, retainAsPublished=True)
-            self._client.subscribe([(topic, options) for topic in topics])
-        else:
-            self._client.subscribe([(topic, 1) for topic in topics])
+    def _outline(self, cameras: Mapping[str, Camera]) -> list[Document]:
+        return [describe(self._settings, self._shared.device, *item) for item in cameras.items()]
 
-    def _publish(
-        self, topic: str, payload: bytes, *, retain: bool = False, qos: int = 0
-    ) -> int | None:
-        if (
-            self._max_packet
-            and len(topic.encode()) + len(payload) + _HEADER_BYTES > self._max_packet
-        ):
-            log.warning("%s is too large for the broker; raise its max_packet_size", topic)
-            return None
-        return self._client.publish(topic, payload, qos, retain).mid
+    def _announce(self) -> None:
+        self._announce_due, self._announcing = False, True
+        for topic, document in self._shared.footprint.announcements(self._settings, self._cameras):
+            self._channel.send(Outgoing(topic, document, retain=True))
+        self._send_states(everything=True)
+        # After the states, so that an ON left by a crash is never believed.
+        self._channel.send(self._online)
+
+    def _send_states(self, *, everything: bool = False) -> None:
+        for topic, payload in self._shared.states.take_changes(everything=everything):
+            # At QoS 0 the subscriber would not answer an ON, and Mosquitto would hold the event
+            # after it for 40 ms (Nagle's algorithm). At QoS 1, health would fill the queue that
+            # a broker keeps for an absent subscriber, and crowd out events.
+            qos = 0 if topic.endswith("/health") else 1
+            self._channel.send(Outgoing(f"{self._base}/{topic}", payload.encode(), True, qos))
 
     def _send_events(self) -> None:
-        # One at a time in each lane, so that a refusal cannot upset the order.
-        busy = {entry.lane for entry in self._in_flight.values()}
-        now = time.monotonic()
+        # One at a time for each camera, so that a refusal cannot upset the order.
         for entry in self._shared.outbox.heads(printed=False):
-            if len(self._in_flight) >= self._max_in_flight:
-                return
-            if entry.lane not in busy and now >= self._paused_until.get(entry.lane, 0):
-                mid = self._publish(f"{self._base}/{entry.lane}/event", entry.payload(), qos=1)
-                if mid is None:
-                    self._paused_until[entry.lane] = now + _REFUSED_RETRY_S
-                else:
-                    self._in_flight[mid] = entry
+            topic = f"{self._base}/{entry.lane}/event"
+            due = time.monotonic() >= self._paused_until.get(topic, 0)
+            if due and topic not in self._events_out and self._channel.ready:
+                self._events_out[topic] = entry
+                self._channel.send(Outgoing(topic, entry.payload()))
 
-    def _read_answers(self) -> None:
-        for mid, code in self._answers:
-            if mid == self._status_mid:
-                self._status_mid = None
-                if code.is_failure:
-                    self._refused(self._status, code)
-                else:
-                    self._shared.footprint.confirm()
-            elif (entry := self._in_flight.pop(mid, None)) is None:
-                continue
-            elif code.is_failure:
-                self._paused_until[entry.lane] = time.monotonic() + _REFUSED_RETRY_S
-                self._refused(f"{self._base}/{entry.lane}/event", code)
-            else:
-                self._shared.outbox.delivered(entry)
-                if self._paused_until.pop(entry.lane, None) and not self._paused_until:
-                    self.refusal, self.announce_due = None, True
-        self._answers.clear()
+    def _read_answer(self, answer: Answer) -> None:
+        topic = answer.message.topic
+        self._note_refusal(topic, answer.refusal)
+        if answer.message is self._offline:
+            self._said_goodbye = True
+        elif answer.message is self._online:
+            self._announcing = False
+            if not self._refused:
+                self._shared.footprint.confirm()
+        elif (entry := self._events_out.pop(topic, None)) is None:
+            return
+        elif answer.refusal is not None:
+            self._paused_until[topic] = time.monotonic() + _REFUSED_RETRY_S
+        else:
+            self._shared.outbox.delivered(entry)
+            # If the ACL has just been mended, the states are missing too.
+            self._announce_due |= self._paused_until.pop(topic, None) is not None
 
-    def _refused(self, topic: str, code: ReasonCode) -> None:
-        self.refusal = (
-            f"the broker refused {topic}: {code}; let this user write {self._base}/# in its ACL"
-        )
-        log.warning("%s", self.refusal)
+    def _note_refusal(self, topic: str, refusal: str | None) -> None:
+        if refusal is None:
+            self._refused.pop(topic, None)
+        else:
+            tree = topic.rsplit("/", 2)[0] if topic.endswith("/config") else self._base
+            text = f"the broker refused a message ({refusal}); "
+            text += f"let this user write {tree}/# in its ACL"
+            if text not in self._refused.values():
+                log.warning("%s", text)
+            self._refused[topic] = text
+        self.refusal = next(iter(self._refused.values()), None)
 
     def _read_message(self, message: MQTTMessage) -> None:
         topic, payload = message.topic, bytes(message.payload)
-        if topic == self._status:
+        if topic == self._online.topic:
             # What arrives before our own `online` is confirmed is older than it.
-            self.announce_due |= payload != b"online" and self._status_mid is None
+            self._announce_due |= payload != b"online" and not self._announcing
         elif topic == birth_topic(self._settings):
-            self.announce_due |= payload == b"online"
-        elif payload and self._is_command(topic):  # an empty one only clears a retained one
+            self._announce_due |= payload == b"online"
+        # An empty command only clears a retained one; and amqtt sends topics that nobody asked for.
+        elif payload and any(topic_matches_sub(pattern, topic) for pattern in self._commands):
             try:
                 command = parse_command(topic, payload, bool(message.retain), self._cameras)
             except BadCommand as error:
                 log.warning("%s", error)
             else:
                 self._shared.on_command(*command)
-
-    def _is_command(self, topic: str) -> bool:
-        # amqtt sends retained messages that nobody asked for.
-        filters = command_filters(self._base) if self._settings.commands else []
-        return any(topic_matches_sub(pattern, topic) for pattern in filters)

@@ -39,6 +39,8 @@ _SCHEMA = f"""
     CREATE INDEX outbox ON messages (lane, number) WHERE waiting;
     CREATE INDEX whole_events ON messages (waiting, number) WHERE event_type = 'end';
 """
+_DURABLE = "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 250;"
+_UNHURRIED = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 150;"
 # An event whose start has been delivered is spared: the subscriber is owed its end.
 _SURPLUS = """
     SELECT id, waiting FROM messages AS ending
@@ -119,6 +121,7 @@ class Journal:
             _check_format(self._db)
             if self._db.execute("SELECT id FROM device").fetchall() != [(device,)]:
                 raise Unusable("other-device")
+            self._db.executescript(_DURABLE)
             self._db.execute("PRAGMA cache_size = -256")  # in KB
             self._db.execute(f"PRAGMA journal_size_limit = {1024 * 1024}")
             self._whole_events = self._count("messages WHERE event_type = 'end'")
@@ -164,10 +167,23 @@ class Journal:
         spared: Collection[str] = (),
     ) -> list[str]:
         """One transaction. Returns the ids of undelivered events that the cap pushed out."""
+        if new:
+            return self._write(new, delivered, max_events, spared)
         # Losing a receipt only repeats a message, so it needs no sync; and nobody waits for it,
         # which makes it the best moment to fold the log into the main file.
-        self._db.execute(f"PRAGMA synchronous = {'FULL' if new else 'NORMAL'}")
-        self._db.execute(f"PRAGMA wal_autocheckpoint = {250 if new else 150}")
+        self._db.executescript(_UNHURRIED)
+        try:
+            return self._write(new, delivered, max_events, spared)
+        finally:
+            self._db.executescript(_DURABLE)
+
+    def _write(
+        self,
+        new: Sequence[Entry],
+        delivered: Iterable[Key],
+        max_events: int,
+        spared: Collection[str],
+    ) -> list[str]:
         whole_events, waiting = self._whole_events, self.waiting
         with self._db:
             for entry in new:

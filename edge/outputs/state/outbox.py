@@ -81,11 +81,12 @@ class Outbox:
             self._receipts.add(entry.key)
             self.changed.notify()
 
-    def pending(self, *, printed: bool) -> bool:
+    def pending(self, *, printed: bool, ignoring: Iterable[str] = ()) -> bool:
         """Whether `heads` has something to give, or will have once the disk answers or stalls."""
         with self.changed:
             lanes = {lane for lane, entries in self._lanes.items() if entries} | self.backlog
             lanes.update(e.lane for key, e in self._unstored.items() if key not in self._receipts)
+            lanes.difference_update(ignoring)
             unread = not self._resumed and self.disk_error is None
             return unread or any((lane == PRINTED) == printed for lane in lanes)
 

@@ -86,7 +86,7 @@ def test_a_silent_broker_is_given_up_on(broker):
     assert "does not answer" in failure(broker.url, timeout_s=0.3)
 
 
-def test_a_refused_event_stays_and_holds_up_no_other_camera(tmp_path, monkeypatch):
+def test_a_refused_event_stays_and_holds_up_no_other_camera(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(session, "_REFUSED_RETRY_S", 0.2)
     acl = "topic readwrite #\ntopic deny edge-motion/dev/porch/#\n"
     with Mosquitto(tmp_path, acl=acl) as broker:
@@ -99,4 +99,5 @@ def test_a_refused_event_stays_and_holds_up_no_other_camera(tmp_path, monkeypatc
             broker.set_acl("topic readwrite #\n")
             assert keys(heard.wait_for_events(64)[60:]) == keys(refused)
             heard.wait_for("edge-motion/dev/porch/motion", "OFF")
+            assert caplog.text.count("in its ACL") == 1
             wait_until(lambda: sender.broker["error"] is None)

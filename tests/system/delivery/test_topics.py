@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.deliveries import PORCH, Sender, keys, make_config
+from tests.support.deliveries import PORCH, SQUARE, Sender, keys, make_config
 from tests.support.mosquitto import Mosquitto, wait_until
 
 BASE = "edge-motion/dev"
@@ -99,7 +99,9 @@ def test_a_reload_moves_to_another_prefix_broker_or_none(broker, tmp_path, capfd
     heard = broker.subscribe()
     with Mosquitto(tmp_path) as other, Sender(make_config(broker.url), tmp_path) as sender:
         heard.wait_for(STATUS, "online")
-        sender.configure(make_config(broker.url))
+        sender.configure(make_config(broker.url, {"porch": PORCH["porch"] | {"sensitivity": 9}}))
+        sender.send_visits(1)
+        heard.wait_for_events(2)
         sender.configure(make_config(broker.url, topic_prefix="home/cameras"))
         heard.wait_for("home/cameras/dev/status", "online")
         assert sender.topic_prefix == "home/cameras/dev"
@@ -129,3 +131,13 @@ def test_a_snapshot_that_the_broker_would_hang_up_on_is_left_out(tmp_path, caplo
             assert heard.wait_for(f"{BASE}/porch/snapshot").payload == b"small"
             assert heard.texts(STATUS) == ["online"]
             assert f"{BASE}/porch/snapshot" not in broker.retained()
+
+
+def test_hundreds_of_states_keep_their_order_within_the_brokers_quota(tmp_path):
+    zones = {f"z{number}": {"points": SQUARE} for number in range(256)}
+    with Mosquitto(tmp_path, options="max_inflight_messages 2") as broker:
+        heard = broker.subscribe()
+        with Sender(make_config(broker.url, {"porch": {"source": "0", "zones": zones}}), tmp_path):
+            heard.wait_for(STATUS, "online")
+            assert heard.messages()[-1].topic == STATUS
+            assert heard.texts(f"{BASE}/porch/zone/+/motion") == ["OFF"] * 256

@@ -57,6 +57,12 @@ class Home:
     def entities(self):
         return set(entity_registry.async_get(self.hass).entities)
 
+    def devices(self):
+        (entry,) = self.hass.config_entries.async_entries("mqtt")
+        registry = device_registry.async_get(self.hass)
+        found = device_registry.async_entries_for_config_entry(registry, entry.entry_id)
+        return {device.name for device in found}
+
     async def until(self, condition):
         deadline = time.monotonic() + 60
         while not condition():
@@ -93,8 +99,9 @@ async def home(hass, mock_hass_config, socket_enabled, tmp_path, caplog):
         record.getMessage()
         for record in caplog.get_records("call")
         if record.levelno >= logging.WARNING and record.name.startswith("homeassistant")
+        if record.name != "homeassistant.helpers.frame"  # remarks on its own code
     ]
-    assert complaints == []
+    assert not complaints, "\n".join(complaints)
 
 
 async def test_entities_follow_the_daemon_and_command_it(home):
@@ -142,17 +149,15 @@ async def test_entities_follow_the_daemon_and_command_it(home):
 async def test_removed_zones_and_cameras_disappear(home):
     names = 'name = "Hof {{ 1 + 1 }} \\"Süd\\""\n'
     yard = f'[cameras.yard]\nsource = "{os.environ["DOORWAY_CLIP"]}"\n{names}'
-    devices = device_registry.async_get(home.hass)
-    yard_id = {("mqtt", f"{BASE}/yard")}
     await home.run(home.config + yard)
     await home.until(lambda: len(home.entities()) == 2 * len(DOCUMENTED) - 2)
-    assert devices.async_get_device(yard_id).name == 'Hof {{ 1 + 1 }} "Süd"'
+    assert home.devices() == {"Porch", 'Hof {{ 1 + 1 }} "Süd"'}
 
     assert await asyncio.to_thread(home.daemon.stop) == 0
     without_zone = re.sub("zones.*", "", home.config)
     await home.run(without_zone)
     await home.until(lambda: home.entities() == DOCUMENTED - {GATE})
-    await home.until(lambda: devices.async_get_device(yard_id) is None)
+    await home.until(lambda: home.devices() == {"Porch"})
 
     home.write_config(home.config.replace("[mqtt]", "[mqtt]\ncommands = false"))
     home.daemon.reload()
