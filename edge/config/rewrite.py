@@ -6,6 +6,7 @@ tomlkit writes the keys and values, but does not place them: given dotted keys s
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import tomli
@@ -35,9 +36,18 @@ class _Statement(NamedTuple):
 
 
 def rewritten(text: str, changes: Mapping[Keys, Any]) -> str:
-    """Set each key of valid TOML to its value, or remove it for None. No comment is lost."""
+    """Set each key of a table to its value, or remove it for None. No comment is lost."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    statements = list(_statements(text if text.endswith("\n") else text + newline, ()))
+    scopes = {keys[:-1][:2] for keys in changes}
+
+    def in_scope(statement: _Statement) -> bool:
+        return any(statement.keys[: len(scope)] == scope[: len(statement.keys)] for scope in scopes)
+
+    # Each change searches the statements, so those of other cameras are joined into a few.
+    statements: list[_Statement] = []
+    every = _statements(text if text.endswith("\n") else text + newline, ())
+    for near, run in groupby(every, in_scope):
+        statements += run if near else [_Statement("".join(one.text for one in run), ())]
     for keys, value in changes.items():
         _change(statements, keys, value, newline)
     return "".join(statement.text for statement in statements)

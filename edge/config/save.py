@@ -64,6 +64,8 @@ def _edited(text: str, before: Mapping[str, Camera], after: Mapping[str, Camera]
     changes, sources = {}, {}
     in_file = _cameras(text)
     for key, camera in after.items():
+        if camera == before[key]:
+            continue
         # `--source` calls the file's only camera "camera".
         table = next(iter(in_file)) if key == "camera" and len(in_file) == 1 else key
         for keys, value in _differences(_plain(before[key]), _plain(camera), ("cameras", table)):
@@ -72,17 +74,16 @@ def _edited(text: str, before: Mapping[str, Camera], after: Mapping[str, Camera]
             changes[keys], sources[table] = value, camera.source
     if not changes:
         return text
-    _check(text, sources)
+    _check(in_file, sources)
     text = rewritten(text, changes)
     if len(text) > MAX_CONFIG_BYTES:
         raise ConfigError(f"the file would pass {MAX_CONFIG_BYTES // 1024} KB; use fewer points")
-    _check(text, sources)
+    _check(_cameras(text), sources)
     return text
 
 
-def _check(text: str, sources: Mapping[str, str]) -> None:
+def _check(in_file: Mapping[str, dict[str, Any]], sources: Mapping[str, str]) -> None:
     """The changed cameras must load. Their sources may come from a flag, not the file."""
-    in_file = _cameras(text)
     for table, source in sources.items():
         parse_camera(in_file.get(table, {}) | {"source": source})
 

@@ -1,7 +1,7 @@
 """The live view: a camera's newest frame and what was found in it."""
 
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import cv2
@@ -27,7 +27,8 @@ class LiveView:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._lock = threading.Lock()
+        # Every thread that has held a large picture keeps that much memory, so only one does.
+        self._encoder = ThreadPoolExecutor(1, "live view")
         self._encoded: dict[str, _Encoded] = {}
         self._rest_until: dict[str, float] = {}
 
@@ -36,7 +37,7 @@ class LiveView:
         latest = self._backend.latest(camera)
         if latest is None:
             return None
-        step, picture, mask = self._encode(camera, *latest)
+        step, picture, mask = self._encoder.submit(self._encode, camera, *latest).result()
         if step.time_s == after_s:
             return None
         # A time from the future was read before the daemon restarted.
@@ -60,14 +61,13 @@ class LiveView:
 
     def _encode(self, camera: str, frame: Frame, step: Step) -> _Encoded:
         """This frame, or an earlier one while the encoder rests."""
-        with self._lock:
-            old, now = self._encoded.get(camera), time.monotonic()
-            if old is None or (old.step.time_s != step.time_s and now >= self._rest_until[camera]):
-                began = time.thread_time()
-                mask = cv2.imencode(".png", step.mask)[1].tobytes()
-                self._encoded[camera] = _Encoded(step, _jpeg(frame), mask)
-                self._rest_until[camera] = now + (time.thread_time() - began) / _CORE_SHARE
-            return self._encoded[camera]
+        old, now = self._encoded.get(camera), time.monotonic()
+        if old is None or (old.step.time_s != step.time_s and now >= self._rest_until[camera]):
+            began = time.thread_time()
+            mask = cv2.imencode(".png", step.mask)[1].tobytes()
+            self._encoded[camera] = _Encoded(step, _jpeg(frame), mask)
+            self._rest_until[camera] = now + (time.thread_time() - began) / _CORE_SHARE
+        return self._encoded[camera]
 
 
 def _jpeg(frame: Frame) -> bytes:
