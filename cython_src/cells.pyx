@@ -12,12 +12,13 @@ cdef enum:
     BAR  # the change that a pixel must pass
     LOUDEST  # the largest peak since the caller cleared it
     SHIELD  # the caller's: 255 where something is known to be moving, so nothing is learned
+    CROSSED  # whether it was shielded since the caller cleared this
     CELL_PLANES
 
 cdef enum:
     LOWEST_BAR = 4
 
-PLANES = (PEAK, BAR, LOUDEST, SHIELD)
+PLANES = (PEAK, BAR, LOUDEST, SHIELD, CROSSED)
 
 
 def judge_cells(
@@ -47,8 +48,8 @@ def judge_cells(
             find_peaks(&change[MARGIN + CELL * row, MARGIN], stride, &cells[PEAK, row, 0], columns)
         noise = median_peak(&cells[PEAK, 0, 0], &cells[SHIELD, 0, 0], rows * columns)
         set_bars(
-            &cells[PEAK, 0, 0], &cells[SHIELD, 0, 0], noise, rate,
-            &usual[0, 0], &cells[BAR, 0, 0], &cells[LOUDEST, 0, 0], rows * columns,
+            &cells[PEAK, 0, 0], &cells[SHIELD, 0, 0], noise, rate, &usual[0, 0], &cells[BAR, 0, 0],
+            &cells[LOUDEST, 0, 0], &cells[CROSSED, 0, 0], rows * columns,
         )
         for row in range(rows):
             top = &change[MARGIN + CELL * row, MARGIN]
@@ -113,7 +114,7 @@ cdef vector_pass count_at_least(
 
 cdef vector_pass set_bars(
     bytes_in peak, bytes_in shield, uint8_t noise, uint8_t rate,
-    ushorts_out usual, bytes_out bar, bytes_out loudest, Py_ssize_t count,
+    ushorts_out usual, bytes_out bar, bytes_out loudest, bytes_out crossed, Py_ssize_t count,
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef uint16_t expected, learned
@@ -121,6 +122,7 @@ cdef vector_pass set_bars(
         expected = max(<uint16_t>(usual[i] >> 4), <uint16_t>(noise << 4))
         bar[i] = <uint8_t>min(<uint16_t>(LOWEST_BAR + (<uint16_t>(5 * expected) >> 5)), 255)
         loudest[i] = greater(loudest[i], peak[i])
+        crossed[i] |= shield[i]
         # A peak counts only up to the bar, so that one passer-by hardly deafens a cell.
         learned = <uint16_t>(
             (usual[i] * <unsigned int>(256 - rate) >> 8) + lesser(peak[i], bar[i]) * rate

@@ -11,7 +11,30 @@ from lanes cimport distance, excess, greater, lesser
 cdef enum:
     # After a shift, the light near the edge of the view is a mean of other things than before.
     SHIFTED_RIM = 4
+    BLACK = 16  # keeps the noise of the shadows from counting as a large share
     HIGHLIGHT = 208  # from here up, a colour channel may be clipped
+
+
+def measure_relighting(const uint8_t[:, :, ::1] now, const uint8_t[:, :, ::1] past):
+    """By how many 256ths the light has changed, at least, over a sixth of the view."""
+    cdef Py_ssize_t axis, row, column
+    for axis in range(3):
+        if now.shape[axis] != past.shape[axis] or now.shape[0] != RELIEF_PLANES:
+            raise ValueError("both must be reliefs of one shape")
+    cdef int[256] counts
+    cdef int samples = 0, share = 256, found = 0
+    cdef uint8_t new, old
+    with nogil:
+        memset(counts, 0, sizeof(counts))
+        for row in range(MARGIN + 2, now.shape[1] - MARGIN, 12):
+            for column in range(MARGIN + 2, now.shape[2] - MARGIN, 12):
+                new, old = now[LIGHT, row, column], past[LIGHT, row, column]
+                counts[256 * distance(new, old) // (greater(new, old) + BLACK)] += 1
+                samples += 1
+        while share and 6 * found <= samples:
+            share -= 1
+            found += counts[share]
+    return share
 
 
 def limit_change(
@@ -20,11 +43,13 @@ def limit_change(
     int dx,
     int dy,
     uint8_t slack,
+    uint8_t leeway,
     uint8_t[:, ::1] change,
 ):
     """Lower each pixel of `change` to its unexplained difference from `past`.
 
     `slack` is how far edges may be out of line after the shift, in 128ths of a pixel.
+    `leeway` is how much of its brightness a pixel may change by anyway, in 256ths.
     """
     cdef Py_ssize_t rows = change.shape[0], stride = change.shape[1]
     if not (
@@ -45,7 +70,7 @@ def limit_change(
         compare(
             new + SMOOTH * plane, new + LIGHT * plane, new + DETAIL * plane,
             old + SMOOTH * plane, old + LIGHT * plane, old + DETAIL * plane, old + SLOPE * plane,
-            slack, &change[first, 0], (end - first) * stride,
+            slack, leeway, &change[first, 0], (end - first) * stride,
         )
         if dy:
             memset(&change[0, 0], 0, (first + SHIFTED_RIM) * stride)
@@ -61,10 +86,10 @@ def limit_change(
 cdef vector_pass compare(
     bytes_in smooth, bytes_in light, bytes_in detail,
     bytes_in old_smooth, bytes_in old_light, bytes_in old_detail, bytes_in old_slope,
-    uint8_t slack, bytes_out change, Py_ssize_t count,
+    uint8_t slack, uint8_t leeway, bytes_out change, Py_ssize_t count,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef uint8_t after_offset, unexplained, is_gain, relit, burnt
+    cdef uint8_t after_offset, unexplained, is_gain, relit, brighter, burnt, uneven
     cdef uint16_t ours, theirs, after_gain
     for i in range(count):
         after_offset = distance(detail[i], old_detail[i])
@@ -80,6 +105,8 @@ cdef vector_pass compare(
         unexplained = excess(unexplained, <uint8_t>(<uint16_t>(old_slope[i] * slack) >> 8))
         # A change of light is never quite even, least of all where highlights burn out.
         relit = distance(light[i], old_light[i])
-        burnt = <uint8_t>(excess(greater(smooth[i], old_smooth[i]), HIGHLIGHT) >> 1)
-        unexplained = excess(unexplained, greater(<uint8_t>(relit >> 3), lesser(relit, burnt)))
+        brighter = greater(smooth[i], old_smooth[i])
+        burnt = lesser(relit, <uint8_t>(excess(brighter, HIGHLIGHT) >> 1))
+        uneven = greater(<uint8_t>(relit >> 3), <uint8_t>(<uint16_t>(brighter * leeway) >> 8))
+        unexplained = excess(unexplained, greater(uneven, burnt))
         change[i] = lesser(change[i], 0 if is_gain else unexplained)

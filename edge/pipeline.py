@@ -52,6 +52,7 @@ class Pipeline:
             if finder:
                 self._detector.relearn()
             finder = self._finder = Finder((luma.shape[0], luma.shape[1]), camera)
+        self._view.update(luma, frame.stuck, time_s)
         learning = self._detector.learning
         mask = self._detector.apply(frame.small, time_s)
         activity, since_s, bodies, zones = 0.0, time_s, set(), []

@@ -53,8 +53,10 @@ class Finder:
         for track in tracks:
             if track.evidence >= 1:
                 fresh.shield[cells_under(*track.blob[3:7])] = 255
-        if time_s - self._looked_s >= 1:
+        if self._looked_s < -1e9: self._looked_s = time_s - 0.2
+        if time_s - self._looked_s >= 1 and fresh._compared > 1:
             self._looked_s = time_s
-            self.unrest.look(fresh.loudest, fresh.noise)
+            self.unrest.look(fresh.loudest, fresh.crossed, fresh.noise)
+            fresh.crossed.fill(0)
             fresh.loudest.fill(0)
         return tracks

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edge.kernels.cells import PLANES, judge_cells
-from edge.kernels.change import limit_change
+from edge.kernels.change import limit_change, measure_relighting
 from edge.kernels.relief import count_glints, fill_relief, relief_shape
 from edge.kernels.shake import find_shift
 from edge.motion.grid import grid_shape
@@ -15,6 +15,8 @@ from edge.picture import Plane
 _USUAL_S = 4.0  # time constant of a cell's usual change
 _STEADY_SLACK = 0.15  # pixels by which the edges of a firm camera seem to wander
 _MAX_SLACK = 1.5
+_UNEVEN_LIGHT = 0.5  # the share of a wide change of light that single pixels may miss
+_MAX_LEEWAY = 32
 _SHAKE_MEMORY_S = 1.0
 _RAIN_MEMORY_S = 2.0
 _RAIN_SHARE = 0.001  # of the view, covered by glints
@@ -27,7 +29,7 @@ class Freshness:
         """Each cell's set of freshly changed pixels."""
         self.noise = 0
         self._cells = np.zeros((len(PLANES), *grid), np.uint8)
-        self.peak, self.bar, self.loudest, self.shield = (self._cells[plane] for plane in PLANES)
+        self.peak, self.bar, self.loudest, self.shield, self.crossed = (self._cells[plane] for plane in PLANES)
         self.profile = profile
         self._usual = np.zeros(grid, np.uint16)
         self._relief_shape = relief_shape(*shape)
@@ -83,7 +85,8 @@ class Freshness:
             # A rocking camera also rolls and smears, the more the further it swings.
             self._shake = max(self._shake, rest / 16 + 0.15 * (abs(dx) + abs(dy)))
             slack = min(_STEADY_SLACK + self._shake, _MAX_SLACK)
-            limit_change(now, then, dx, dy, int(128 * slack), self._change)
+            leeway = int(min(_UNEVEN_LIGHT * measure_relighting(now, then), _MAX_LEEWAY))
+            limit_change(now, then, dx, dy, int(128 * slack), leeway, self._change)
         self._compared += 1
         rate = max(elapsed_s / _USUAL_S, 1 / self._compared)
         self.noise = judge_cells(

@@ -9,7 +9,7 @@ class Profile(NamedTuple):
     """Fresh change differs from the pictures of both these ages."""
     leap: float
     """How many view widths a second something may move beyond its own length."""
-    sightings: int
+    least_s: float
     proof_s: float
     """How long a faint thing must last. A plain one needs less."""
     memory_s: float
@@ -18,9 +18,9 @@ class Profile(NamedTuple):
 
 PROFILES = {
     "default": Profile(
-        recent_s=0.18, earlier_s=0.55, leap=0.15, sightings=3, proof_s=1.0, memory_s=3
+        recent_s=0.18, earlier_s=0.55, leap=0.15, least_s=0.26, proof_s=1.0, memory_s=3
     ),
-    "wildlife": Profile(recent_s=1.5, earlier_s=3, leap=2.0, sightings=3, proof_s=0.4, memory_s=30),
+    "wildlife": Profile(recent_s=1.5, earlier_s=3, leap=2.0, least_s=0.15, proof_s=0.4, memory_s=30),
 }
 
 

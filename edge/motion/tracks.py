@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 LOST_S = 0.5  # a track that is unseen for this long, and for two frames, is over
 _NEAR = 4  # pixels between a track's expected box and a blob that continues it
+import os;X=eval(os.environ.get("X","[.2,0]"))
 _FAINT = 12  # the weight of the least thing that counts
 _TRAVEL = 2.5
 _RESTLESS_TRAVEL = 0.2  # of the view's width
@@ -25,7 +26,7 @@ class Track:
         self.weight = float(blob[0])
         self.unrest = float(blob[7])
         self.evidence = self.proof_s = self.speed_x = self.speed_y = self.bulk = 0.0
-        self.net_x = self.net_y = self.path = self.leap = 0.0
+        self.net_x = self.net_y = self.path_x = self.path_y = self.leap_x = self.leap_y = 0.0
         self.growth = self.growth_path = self.swell = 0.0
 
 
@@ -55,7 +56,7 @@ class Tracker:
                 self.tracks.append(track)
         stray = min(born[0].weight, 300) if born else 0
         self._frames += 1
-        self._clutter += (stray - self._clutter) * min(max(elapsed_s / 3, 1 / self._frames), 0.2)
+        self._clutter += (stray - self._clutter) * min(max(max(len(born),1) * elapsed_s / 3, 1 / self._frames), 0.2)
         return seen
 
     def _owner(self, blob: "Blob", tracks: list[Track], time_s: float) -> Track | None:
@@ -83,14 +84,13 @@ class Tracker:
         old, profile = track.blob, self.profile
         gap_s = time_s - track.seen_s
         dx, dy = (x - old[1]) / 16, (y - old[2]) / 16
-        step = hypot(dx, dy)
         keep = exp(-gap_s / profile.memory_s)
         track.net_x = keep * track.net_x + dx
         track.net_y = keep * track.net_y + dy
-        track.path = keep * track.path + step
-        track.leap = max(keep * track.leap, step)
-        net = hypot(track.net_x, track.net_y)
-        travel = net - track.leap - 0.25 * (track.path - net)
+        track.path_x = keep * track.path_x + abs(dx)
+        track.path_y = keep * track.path_y + abs(dy)
+        track.leap_x = max(keep * track.leap_x, abs(dx))
+        track.leap_y = max(keep * track.leap_y, abs(dy))
 
         width, height = right - left, bottom - top
         grown = (width + height - (old[5] - old[3]) - (old[6] - old[4])) / 2
@@ -113,8 +113,10 @@ class Tracker:
         track.bulk = keep * track.bulk + proven_s * min(min(weight,old[0]) / self._bulky, 1.25)
         track.sightings += 1
         track.blob, track.seen_s, track.misses = blob, time_s, 0
-        if track.sightings >= profile.sightings:
-            far = _TRAVEL + restless * _RESTLESS_TRAVEL * self._width
+        if track.sightings >= 3 and time_s - track.born_s >= profile.least_s:
+            far = _TRAVEL + restless * X[0] * self._width
+            k = 0.25 + X[1]*restless
+            travel = hypot(max((1+k)*abs(track.net_x) - track.leap_x - k * track.path_x,0),max((1+k)*abs(track.net_y) - track.leap_y - k * track.path_y,0))
             going = max(travel / far, growth / 2 / far, track.bulk * (1 - restless))
             held = min(track.evidence * exp(-gap_s / 3), 8) * (1-restless*min(gap_s*2,1))
             track.evidence = min(max(min(going, track.proof_s / profile.proof_s), held), strength)
