@@ -6,14 +6,15 @@ from libc.string cimport memset
 
 import numpy as np
 
-from formats cimport CELL, ushorts_in, ushorts_out, vector_pass
+from formats cimport CELL, bytes_in, ushorts_in, ushorts_out, vector_pass
 
 cdef enum:
     MAX_BLOBS = 16
     MIN_PIXELS = 4
     MAX_CLARITY = 4
     GAP = 2  # cells this far apart are joined: a coat may match the wall behind it
-    UNSEEN = -1
+    UNSEEN = 255
+    CALM = 64  # in cells of more unrest than this, only foreground can move
 
 
 cdef struct Extent:
@@ -35,14 +36,14 @@ for byte in range(256):
 cdef class BlobFinder:
     """The grids hold each cell's set of pixels; `zones` has one such set a zone in each cell."""
 
-    cdef readonly int foreground_pixels, moving_pixels
     cdef int rows, columns, stride, found
     cdef const uint16_t[:, ::1] watched
     cdef const uint16_t[:, :, ::1] zones
     cdef uint16_t[::1] touched
     # These have a border of GAP empty cells, so that a flood needs no checks.
     cdef uint16_t[::1] moving, claimed, unvisited
-    cdef int32_t[::1] queue, body_queue, body_of
+    cdef int32_t[::1] queue, body_queue
+    cdef uint8_t[::1] body_of
     cdef Blob[MAX_BLOBS] blobs
     cdef Extent[MAX_BLOBS] bodies
 
@@ -54,7 +55,8 @@ cdef class BlobFinder:
         self.stride = self.columns + 2 * GAP
         size = (self.rows + 2 * GAP) * self.stride
         self.moving, self.claimed, self.unvisited = np.zeros((3, size), np.uint16)
-        self.queue, self.body_queue, self.body_of = np.zeros((3, size), np.int32)
+        self.queue, self.body_queue = np.zeros((2, size), np.int32)
+        self.body_of = np.zeros(size, np.uint8)
         self.touched = np.zeros(zones.shape[2], np.uint16)
 
     def find(
@@ -64,7 +66,6 @@ cdef class BlobFinder:
         const uint8_t[:, ::1] peak,
         const uint8_t[:, ::1] bar,
         const uint8_t[:, ::1] unrest,
-        bint has_mask,
     ):
         """Return the heaviest blobs, heaviest first, as blobs.pyi lays them out."""
         if not (
@@ -76,46 +77,48 @@ cdef class BlobFinder:
             raise ValueError("every grid must have the finder's size")
         cdef int index
         with nogil:
-            self.combine(fresh, foreground if has_mask else fresh)
-            self.collect(&peak[0, 0], &bar[0, 0], &unrest[0, 0])
-            if self.found:
-                memset(&self.body_of[0], UNSEEN, 4 * self.body_of.shape[0])
+            self.found = 0
+            if self.combine(fresh, foreground, &unrest[0, 0]):
+                self.collect(&peak[0, 0], &bar[0, 0], &unrest[0, 0])
+                memset(&self.body_of[0], UNSEEN, self.body_of.shape[0])
             for index in range(self.found):
                 self.find_body(index)
         return [self.describe(index) for index in range(self.found)]
 
-    cdef void combine(
-        self, const uint16_t[:, ::1] fresh, const uint16_t[:, ::1] foreground
+    cdef bint combine(
+        self, const uint16_t[:, ::1] fresh, const uint16_t[:, ::1] foreground, const uint8_t* unrest
     ) noexcept nogil:
+        """Return whether anything moves."""
         cdef int row, at
-        cdef int[2] totals = [0, 0]
+        cdef uint16_t any_moving = 0
         for row in range(self.rows):
             at = (row + GAP) * self.stride + GAP
             combine_row(
                 &fresh[row, 0], &foreground[row, 0], &self.watched[row, 0],
-                &self.moving[at], &self.unvisited[at], &self.claimed[at], self.columns, totals,
+                unrest + row * self.columns,
+                &self.moving[at], &self.unvisited[at], &self.claimed[at], self.columns, &any_moving,
             )
-        self.foreground_pixels, self.moving_pixels = totals[0], totals[1]
+        return any_moving != 0
 
     cdef void collect(
         self, const uint8_t* peak, const uint8_t* bar, const uint8_t* unrest
     ) noexcept nogil:
-        cdef int seed, i, cell, row, column, count, end = 0
+        cdef int seed, i, at, cell, clarity, row, column, count, end = 0
         cdef uint16_t* unvisited = &self.unvisited[0]
         cdef Blob blob
-        self.found = 0
-        if self.moving_pixels == 0:
-            return
         for seed in range(self.unvisited.shape[0]):
             if not unvisited[seed]:
                 continue
             blob = Blob(empty_extent(), 0, 0, 0, 0, end, 0)
             blob.end = end = self.flood(seed, end)
             for i in range(blob.first, end):
-                row, column = self.queue[i] // self.stride - GAP, self.queue[i] % self.stride - GAP
+                at = self.queue[i]
+                row, column = at // self.stride - GAP, at % self.stride - GAP
                 cell = row * self.columns + column
-                count = extend(&blob.extent, self.moving[self.queue[i]], row, column)
-                blob.weight += count * min(16 * peak[cell] // max(bar[cell], 1), 16 * MAX_CLARITY)
+                count = extend(&blob.extent, self.moving[at], row, column)
+                clarity = min(16 * peak[cell] // max(bar[cell], 1), 16 * MAX_CLARITY)
+                # What the detector does not confirm counts half.
+                blob.weight += clarity * (count + count_bits(self.moving[at] & self.claimed[at]))
                 blob.x_sum += count * (CELL * column + CELL // 2)
                 blob.y_sum += count * (CELL * row + CELL // 2)
                 blob.unrest += count * unrest[cell]
@@ -152,34 +155,40 @@ cdef class BlobFinder:
     cdef void find_body(self, int index) noexcept nogil:
         """A plain coat changes only at its edges. Its body is all the foreground that it claims."""
         cdef int32_t* queue = &self.body_queue[0]
-        cdef int32_t* body_of = &self.body_of[0]
-        cdef Extent* body = &self.bodies[index]
+        cdef uint8_t* body_of = &self.body_of[0]
+        cdef const uint16_t* claimed = &self.claimed[0]
+        cdef Extent body = empty_extent()
         cdef int i, at, end = 0, head = 0
         cdef int[4] sides = [-1, 1, -self.stride, self.stride]
-        body[0] = empty_extent()
         for i in range(self.blobs[index].first, self.blobs[index].end):
             at = self.queue[i]
             if body_of[at] != UNSEEN:
-                body[0] = self.bodies[body_of[at]]
+                self.bodies[index] = self.bodies[body_of[at]]
                 return
         for i in range(self.blobs[index].first, self.blobs[index].end):
-            queue[end], body_of[self.queue[i]] = self.queue[i], index
-            end += 1
+            at = self.queue[i]
+            if claimed[at]:
+                queue[end], body_of[at] = at, index
+                end += 1
         while head < end:
             at = queue[head]
-            extend(body, self.claimed[at], at // self.stride - GAP, at % self.stride - GAP)
+            extend(&body, claimed[at], at // self.stride - GAP, at % self.stride - GAP)
             for i in range(4):
-                if self.claimed[at + sides[i]] and body_of[at + sides[i]] == UNSEEN:
+                if claimed[at + sides[i]] and body_of[at + sides[i]] == UNSEEN:
                     queue[end], body_of[at + sides[i]] = at + sides[i], index
                     end += 1
             head += 1
+        # The detector may have missed it.
+        if 2 * body.pixels < self.blobs[index].extent.pixels:
+            body = self.blobs[index].extent
+        self.bodies[index] = body
 
     cdef tuple describe(self, int index):
         cdef Blob* blob = &self.blobs[index]
         cdef Extent* body = &self.bodies[index]
         cdef int pixels = blob.extent.pixels
         return (
-            blob.weight // 16,
+            blob.weight // 32,
             16 * blob.x_sum // pixels, 16 * blob.y_sum // pixels,
             blob.extent.left, blob.extent.top, blob.extent.right, blob.extent.bottom,
             blob.unrest // pixels,
@@ -205,9 +214,13 @@ cdef inline Extent empty_extent() noexcept nogil:
     return Extent(0, 1 << 30, 1 << 30, 0, 0)
 
 
+cdef inline int count_bits(uint16_t pixels) noexcept nogil:
+    return BITS_IN[pixels & 255] + BITS_IN[pixels >> 8]
+
+
 cdef inline int extend(Extent* extent, uint16_t pixels, int row, int column) noexcept nogil:
     """Add a cell's pixels, of which there are some, and return their number."""
-    cdef int count = BITS_IN[pixels & 255] + BITS_IN[pixels >> 8]
+    cdef int count = count_bits(pixels)
     cdef int x = CELL * column, y = CELL * row
     extent.pixels += count
     extent.left = min(
@@ -223,28 +236,19 @@ cdef inline int extend(Extent* extent, uint16_t pixels, int row, int column) noe
     return count
 
 
-cdef inline uint16_t count_bits(uint16_t bits) noexcept nogil:
-    bits = <uint16_t>(bits - (bits >> 1 & 0x5555))
-    bits = <uint16_t>((bits & 0x3333) + (bits >> 2 & 0x3333))
-    bits = <uint16_t>(bits + (bits >> 4) & 0x0F0F)
-    return <uint16_t>(bits + (bits >> 8) & 0x1F)
-
-
 cdef vector_pass combine_row(
-    ushorts_in fresh, ushorts_in foreground, ushorts_in watched,
-    ushorts_out moving, ushorts_out unvisited, ushorts_out claimed, int count, int* totals,
+    ushorts_in fresh, ushorts_in foreground, ushorts_in watched, bytes_in unrest,
+    ushorts_out moving, ushorts_out unvisited, ushorts_out claimed, int count, uint16_t* any_moving,
 ) noexcept nogil:
-    cdef int i, foreground_pixels = 0, moving_pixels = 0
-    cdef uint16_t seen
+    cdef int i
+    cdef uint16_t seen, changed, found = 0
     for i in range(count):
-        seen = foreground[i] & watched[i]
-        moving[i] = unvisited[i] = fresh[i] & seen
+        seen, changed = foreground[i] & watched[i], fresh[i] & watched[i]
+        moving[i] = unvisited[i] = changed & seen if unrest[i] > CALM else changed
         # Foreground is claimed from when it moves until it is foreground no more.
-        claimed[i] = seen if moving[i] | claimed[i] else 0
-        foreground_pixels += count_bits(seen)
-        moving_pixels += count_bits(moving[i])
-    totals[0] += foreground_pixels
-    totals[1] += moving_pixels
+        claimed[i] = seen if changed & seen | claimed[i] else 0
+        found |= moving[i]
+    any_moving[0] |= found
 
 
 cdef vector_pass touch(

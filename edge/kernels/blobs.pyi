@@ -12,8 +12,6 @@ Body: TypeAlias = tuple[int, int, int, int, int]
 Blob: TypeAlias = tuple[int, int, int, int, int, int, int, int, Body, list[int]]
 
 class BlobFinder:
-    foreground_pixels: int
-    moving_pixels: int
     def __init__(self, watched: NDArray[np.uint16], zones: NDArray[np.uint16]) -> None: ...
     def find(
         self,
@@ -22,5 +20,4 @@ class BlobFinder:
         peak: Plane,
         bar: Plane,
         unrest: Plane,
-        has_mask: bool,
     ) -> list[Blob]: ...

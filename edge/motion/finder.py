@@ -40,14 +40,8 @@ class Finder:
         fresh.update(luma, time_s, elapsed_s)
         if mask is not None:
             pack_mask(mask, self._foreground)
-        blobs = self.blobs.find(
-            fresh.pixels,
-            self._foreground,
-            fresh.peak,
-            fresh.bar,
-            self.unrest.level,
-            mask is not None,
-        )
+        foreground = fresh.pixels if mask is None else self._foreground
+        blobs = self.blobs.find(fresh.pixels, foreground, fresh.peak, fresh.bar, self.unrest.level)
         tracks = self._tracker.update(blobs, time_s, elapsed_s)
         fresh.shield.fill(0)
         for track in tracks:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 LOST_S = 0.5  # a track that is unseen for this long, and for two frames, is over
 _NEAR = 4  # pixels between a track's expected box and a blob that continues it
-import os;X=eval(os.environ.get("X","[.2,0]"))
+import os;X=eval(os.environ.get("X","[.1,.75,1,1.5]"))
 _FAINT = 12  # the weight of the least thing that counts
 _TRAVEL = 2.5
 _RESTLESS_TRAVEL = 0.2  # of the view's width
@@ -107,7 +107,7 @@ class Tracker:
         track.unrest = min(unrest, track.unrest + 30 * gap_s)
         restless = min(max((track.unrest - 40) / 90, 0), 1)
         track.weight += (weight - track.weight) / 2
-        strength = min(weight, track.weight) / (_FAINT + self._clutter * (1 + 2*restless))
+        strength = min(weight, track.weight) / (_FAINT + self._clutter * (X[2] + X[3]*restless))
         proven_s = gap_s / (1 + track.misses)
         track.proof_s = keep * track.proof_s / (1+track.misses/2) + proven_s * sqrt(min(strength, 36))
         track.bulk = keep * track.bulk + proven_s * min(min(weight,old[0]) / self._bulky, 1.25)
