@@ -1,4 +1,4 @@
-"""Joins cells of fresh foreground into blobs, and finds the body and the zones of each."""
+"""Joins cells of fresh change into blobs, and finds the body and the zones of each."""
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
@@ -6,25 +6,21 @@ from libc.string cimport memset
 
 import numpy as np
 
-from formats cimport CELL, bytes_in, ushorts_in, ushorts_out, vector_pass
+from formats cimport (
+    CELL, MAX_BLOBS, Blob, Extent, bytes_in, ushorts_in, ushorts_out, vector_pass,
+)
 
 cdef enum:
-    MAX_BLOBS = 16
     MIN_PIXELS = 4
     MAX_CLARITY = 4
+    CALM = 64  # in cells of more unrest than this, only foreground can move
     GAP = 2  # cells this far apart are joined: a coat may match the wall behind it
     UNSEEN = 255
-    CALM = 64  # in cells of more unrest than this, only foreground can move
 
 
-cdef struct Extent:
-    int pixels, left, top, right, bottom
-
-
-cdef struct Blob:
-    Extent extent
-    int64_t weight, x_sum, y_sum, unrest
-    int first, end
+cdef struct Patch:
+    Blob blob
+    int first, end  # where the queue holds its cells
 
 
 cdef uint8_t[256] BITS_IN
@@ -34,30 +30,36 @@ for byte in range(256):
 
 @cython.final
 cdef class BlobFinder:
-    """The grids hold each cell's set of pixels; `zones` has one such set a zone in each cell."""
+    """`watched` holds each cell's set of pixels that are not ignored.
+
+    `zones` has a row (cell, zone, set of pixels) for each cell that a zone covers, sorted by cell.
+    """
 
     cdef int rows, columns, stride, found
     cdef const uint16_t[:, ::1] watched
-    cdef const uint16_t[:, :, ::1] zones
-    cdef uint16_t[::1] touched
-    # These have a border of GAP empty cells, so that a flood needs no checks.
+    cdef int32_t[:, ::1] zones, table
+    cdef int32_t[::1] first_zone, queue, body_queue
+    cdef uint8_t[:, ::1] touched
+    # These grids have a border of GAP empty cells, so that a flood needs no checks.
     cdef uint16_t[::1] moving, claimed, unvisited
-    cdef int32_t[::1] queue, body_queue
     cdef uint8_t[::1] body_of
-    cdef Blob[MAX_BLOBS] blobs
-    cdef Extent[MAX_BLOBS] bodies
+    cdef Patch[MAX_BLOBS] patches
+    cdef readonly object blobs
 
-    def __init__(self, const uint16_t[:, ::1] watched, const uint16_t[:, :, ::1] zones):
-        self.rows, self.columns = watched.shape[0], watched.shape[1]
-        if not (zones.shape[0] == self.rows > 0 and zones.shape[1] == self.columns > 0):
+    def __init__(self, const uint16_t[:, ::1] watched, zones, int zone_count):
+        self.rows, self.columns, self.watched = watched.shape[0], watched.shape[1], watched
+        cells = self.rows * self.columns
+        self.zones = zones = np.array(zones, np.int32, order="C").reshape(-1, 3)
+        if not cells or (zones < 0).any() or (zones[:, :2] >= (cells, zone_count)).any():
             raise ValueError("the zones must fit the cell grid")
-        self.watched, self.zones = watched, zones
+        self.first_zone = np.searchsorted(zones[:, 0], np.arange(cells + 1)).astype(np.int32)
+        self.touched = np.zeros((MAX_BLOBS, zone_count), np.uint8)
         self.stride = self.columns + 2 * GAP
         size = (self.rows + 2 * GAP) * self.stride
         self.moving, self.claimed, self.unvisited = np.zeros((3, size), np.uint16)
         self.queue, self.body_queue = np.zeros((2, size), np.int32)
         self.body_of = np.zeros(size, np.uint8)
-        self.touched = np.zeros(zones.shape[2], np.uint16)
+        self.table = self.blobs = np.zeros((MAX_BLOBS, sizeof(Blob) // 4), np.int32)
 
     def find(
         self,
@@ -67,7 +69,7 @@ cdef class BlobFinder:
         const uint8_t[:, ::1] bar,
         const uint8_t[:, ::1] unrest,
     ):
-        """Return the heaviest blobs, heaviest first, as blobs.pyi lays them out."""
+        """Put the heaviest blobs into `blobs`, heaviest first, and return their number."""
         if not (
             self.rows == fresh.shape[0] == foreground.shape[0]
             == peak.shape[0] == bar.shape[0] == unrest.shape[0]
@@ -78,24 +80,33 @@ cdef class BlobFinder:
         cdef int index
         with nogil:
             self.found = 0
-            if self.combine(fresh, foreground, &unrest[0, 0]):
+            if self.combine(&fresh[0, 0], &foreground[0, 0], &unrest[0, 0]):
                 self.collect(&peak[0, 0], &bar[0, 0], &unrest[0, 0])
                 memset(&self.body_of[0], UNSEEN, self.body_of.shape[0])
             for index in range(self.found):
                 self.find_body(index)
-        return [self.describe(index) for index in range(self.found)]
+                if self.touched.shape[1]:
+                    self.find_zones(index)
+                (<Blob*>&self.table[index, 0])[0] = self.patches[index].blob
+        return self.found
+
+    def zones_of(self, int index):
+        """The zones in which a blob has moving pixels."""
+        if not 0 <= index < self.found:
+            raise IndexError("there is no such blob")
+        cdef int zone
+        return [zone for zone in range(self.touched.shape[1]) if self.touched[index, zone]]
 
     cdef bint combine(
-        self, const uint16_t[:, ::1] fresh, const uint16_t[:, ::1] foreground, const uint8_t* unrest
+        self, const uint16_t* fresh, const uint16_t* foreground, const uint8_t* unrest
     ) noexcept nogil:
         """Return whether anything moves."""
-        cdef int row, at
+        cdef int row, at, cell
         cdef uint16_t any_moving = 0
         for row in range(self.rows):
-            at = (row + GAP) * self.stride + GAP
+            cell, at = row * self.columns, (row + GAP) * self.stride + GAP
             combine_row(
-                &fresh[row, 0], &foreground[row, 0], &self.watched[row, 0],
-                unrest + row * self.columns,
+                fresh + cell, foreground + cell, &self.watched[row, 0], unrest + cell,
                 &self.moving[at], &self.unvisited[at], &self.claimed[at], self.columns, &any_moving,
             )
         return any_moving != 0
@@ -103,27 +114,34 @@ cdef class BlobFinder:
     cdef void collect(
         self, const uint8_t* peak, const uint8_t* bar, const uint8_t* unrest
     ) noexcept nogil:
-        cdef int seed, i, at, cell, clarity, row, column, count, end = 0
-        cdef uint16_t* unvisited = &self.unvisited[0]
-        cdef Blob blob
+        cdef int seed, i, at, cell, clarity, row, column, count
+        cdef int64_t weight, x_sum, y_sum, unrest_sum
+        cdef const uint16_t* unvisited = &self.unvisited[0]
+        cdef Patch patch
+        memset(&patch, 0, sizeof(patch))
         for seed in range(self.unvisited.shape[0]):
             if not unvisited[seed]:
                 continue
-            blob = Blob(empty_extent(), 0, 0, 0, 0, end, 0)
-            blob.end = end = self.flood(seed, end)
-            for i in range(blob.first, end):
+            patch.first = patch.end
+            patch.end = self.flood(seed, patch.first)
+            patch.blob.extent = empty_extent()
+            weight = x_sum = y_sum = unrest_sum = 0
+            for i in range(patch.first, patch.end):
                 at = self.queue[i]
                 row, column = at // self.stride - GAP, at % self.stride - GAP
                 cell = row * self.columns + column
-                count = extend(&blob.extent, self.moving[at], row, column)
+                count = extend(&patch.blob.extent, self.moving[at], row, column)
                 clarity = min(16 * peak[cell] // max(bar[cell], 1), 16 * MAX_CLARITY)
                 # What the detector does not confirm counts half.
-                blob.weight += clarity * (count + count_bits(self.moving[at] & self.claimed[at]))
-                blob.x_sum += count * (CELL * column + CELL // 2)
-                blob.y_sum += count * (CELL * row + CELL // 2)
-                blob.unrest += count * unrest[cell]
-            if blob.extent.pixels >= MIN_PIXELS:
-                self.rank(blob)
+                weight += clarity * (count + count_bits(self.moving[at] & self.claimed[at]))
+                x_sum += count * (CELL * column + CELL // 2)
+                y_sum += count * (CELL * row + CELL // 2)
+                unrest_sum += count * unrest[cell]
+            count = patch.blob.extent.pixels
+            if count >= MIN_PIXELS:
+                patch.blob.weight, patch.blob.unrest = max(weight // 32, 1), unrest_sum // count
+                patch.blob.x, patch.blob.y = 16 * x_sum // count, 16 * y_sum // count
+                self.rank(&patch)
 
     cdef int flood(self, int seed, int end) noexcept nogil:
         """Append the seed's blob to the queue, and return the queue's new end."""
@@ -142,30 +160,31 @@ cdef class BlobFinder:
             head += 1
         return end
 
-    cdef void rank(self, Blob blob) noexcept nogil:
+    cdef void rank(self, const Patch* patch) noexcept nogil:
         cdef int place = self.found
-        while place and self.blobs[place - 1].weight < blob.weight:
+        while place and self.patches[place - 1].blob.weight < patch.blob.weight:
             if place < MAX_BLOBS:
-                self.blobs[place] = self.blobs[place - 1]
+                self.patches[place] = self.patches[place - 1]
             place -= 1
         if place < MAX_BLOBS:
-            self.blobs[place] = blob
+            self.patches[place] = patch[0]
             self.found = min(self.found + 1, MAX_BLOBS)
 
     cdef void find_body(self, int index) noexcept nogil:
         """A plain coat changes only at its edges. Its body is all the foreground that it claims."""
+        cdef Patch* patch = &self.patches[index]
         cdef int32_t* queue = &self.body_queue[0]
         cdef uint8_t* body_of = &self.body_of[0]
         cdef const uint16_t* claimed = &self.claimed[0]
         cdef Extent body = empty_extent()
-        cdef int i, at, end = 0, head = 0
+        cdef int i, at, owner = UNSEEN, end = 0, head = 0
         cdef int[4] sides = [-1, 1, -self.stride, self.stride]
-        for i in range(self.blobs[index].first, self.blobs[index].end):
-            at = self.queue[i]
-            if body_of[at] != UNSEEN:
-                self.bodies[index] = self.bodies[body_of[at]]
-                return
-        for i in range(self.blobs[index].first, self.blobs[index].end):
+        for i in range(patch.first, patch.end):
+            owner = min(owner, body_of[self.queue[i]])
+        if owner != UNSEEN:
+            patch.blob.body = self.patches[owner].blob.body
+            return
+        for i in range(patch.first, patch.end):
             at = self.queue[i]
             if claimed[at]:
                 queue[end], body_of[at] = at, index
@@ -179,35 +198,20 @@ cdef class BlobFinder:
                     end += 1
             head += 1
         # The detector may have missed it.
-        if 2 * body.pixels < self.blobs[index].extent.pixels:
-            body = self.blobs[index].extent
-        self.bodies[index] = body
+        patch.blob.body = body if 2 * body.pixels >= patch.blob.extent.pixels else patch.blob.extent
 
-    cdef tuple describe(self, int index):
-        cdef Blob* blob = &self.blobs[index]
-        cdef Extent* body = &self.bodies[index]
-        cdef int pixels = blob.extent.pixels
-        return (
-            blob.weight // 32,
-            16 * blob.x_sum // pixels, 16 * blob.y_sum // pixels,
-            blob.extent.left, blob.extent.top, blob.extent.right, blob.extent.bottom,
-            blob.unrest // pixels,
-            (body.pixels, body.left, body.top, body.right, body.bottom),
-            self.zones_of(blob),
-        )
-
-    cdef list zones_of(self, Blob* blob):
-        cdef int i, at, zone, count = self.touched.shape[0]
-        if count == 0:
-            return []
-        memset(&self.touched[0], 0, 2 * count)
-        for i in range(blob.first, blob.end):
+    cdef void find_zones(self, int index) noexcept nogil:
+        cdef Patch* patch = &self.patches[index]
+        cdef int i, at, cell, entry
+        memset(&self.touched[index, 0], 0, self.touched.shape[1])
+        patch.blob.outside = True
+        for i in range(patch.first, patch.end):
             at = self.queue[i]
-            touch(
-                &self.zones[at // self.stride - GAP, at % self.stride - GAP, 0],
-                self.moving[at], &self.touched[0], count,
-            )
-        return [zone for zone in range(count) if self.touched[zone]]
+            cell = (at // self.stride - GAP) * self.columns + at % self.stride - GAP
+            for entry in range(self.first_zone[cell], self.first_zone[cell + 1]):
+                if self.zones[entry, 2] & self.moving[at]:
+                    self.touched[index, self.zones[entry, 1]] = True
+                    patch.blob.outside = False
 
 
 cdef inline Extent empty_extent() noexcept nogil:
@@ -220,8 +224,7 @@ cdef inline int count_bits(uint16_t pixels) noexcept nogil:
 
 cdef inline int extend(Extent* extent, uint16_t pixels, int row, int column) noexcept nogil:
     """Add a cell's pixels, of which there are some, and return their number."""
-    cdef int count = count_bits(pixels)
-    cdef int x = CELL * column, y = CELL * row
+    cdef int count = count_bits(pixels), x = CELL * column, y = CELL * row
     extent.pixels += count
     extent.left = min(
         extent.left, x + (not pixels & 0x1111) + (not pixels & 0x3333) + (not pixels & 0x7777)
@@ -249,11 +252,3 @@ cdef vector_pass combine_row(
         claimed[i] = seen if changed & seen | claimed[i] else 0
         found |= moving[i]
     any_moving[0] |= found
-
-
-cdef vector_pass touch(
-    ushorts_in zones, uint16_t pixels, ushorts_out touched, int count
-) noexcept nogil:
-    cdef int i
-    for i in range(count):
-        touched[i] |= zones[i] & pixels

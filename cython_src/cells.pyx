@@ -66,12 +66,15 @@ def pack_mask(const uint8_t[:, :] mask, uint16_t[:, ::1] pixels):
         and mask.strides[1] == 1
     ):
         raise ValueError("the cell grid must fit the mask, whose pixels must be adjacent")
+    cdef Py_ssize_t rows = height // CELL, columns = width // CELL
     with nogil:
         memset(&pixels[0, 0], 0, 2 * pixels.shape[0] * pixels.shape[1])
+        for y in range(rows):
+            pack_set(&mask[CELL * y, 0], mask.strides[0], &pixels[y, 0], columns)
+        # The cells at the right and the bottom may be cut short.
         for y in range(height):
-            pack_row(&mask[y, 0], CELL * (y % CELL), &pixels[y // CELL, 0], width // CELL)
-            for x in range(width // CELL * CELL, width):
-                pixels[y // CELL, x // CELL] |= (mask[y, x] & 1) << (CELL * (y % CELL) + x % CELL)
+            for x in range(CELL * columns if y < CELL * rows else 0, width):
+                pixels[y // CELL, x // CELL] |= (mask[y, x] > 0) << (CELL * (y % CELL) + x % CELL)
 
 
 cdef inline uint8_t peak_of_four(const uint8_t* at) noexcept nogil:
@@ -137,22 +140,24 @@ cdef inline uint8_t four_above(const uint8_t* at, uint8_t bar) noexcept nogil:
     )
 
 
+cdef inline uint16_t cell_above(const uint8_t* top, Py_ssize_t stride, uint8_t bar) noexcept nogil:
+    cdef uint8_t upper = four_above(top, bar) | <uint8_t>(four_above(top + stride, bar) << 4)
+    top += 2 * stride
+    cdef uint8_t lower = four_above(top, bar) | <uint8_t>(four_above(top + stride, bar) << 4)
+    return <uint16_t>(upper | lower << 8)
+
+
 cdef vector_pass pack_above(
     bytes_in top, Py_ssize_t stride, bytes_in bar, ushorts_out pixels, Py_ssize_t count
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(count):
-        pixels[i] = <uint16_t>(
-            four_above(top + 4 * i, bar[i])
-            | four_above(top + stride + 4 * i, bar[i]) << 4
-            | four_above(top + 2 * stride + 4 * i, bar[i]) << 8
-            | four_above(top + 3 * stride + 4 * i, bar[i]) << 12
-        )
+        pixels[i] = cell_above(top + 4 * i, stride, bar[i])
 
 
-cdef vector_pass pack_row(
-    bytes_in row, int shift, ushorts_out pixels, Py_ssize_t count
+cdef vector_pass pack_set(
+    bytes_in top, Py_ssize_t stride, ushorts_out pixels, Py_ssize_t count
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(count):
-        pixels[i] |= <uint16_t>(four_above(row + 4 * i, 0) << shift)
+        pixels[i] = cell_above(top + 4 * i, stride, 0)

@@ -44,3 +44,19 @@ ctypedef int16_t level_q7
 ctypedef uint8_t root_q7
 # CPB: a correlation in 1/255 (0.01 to 1).
 ctypedef uint8_t weight_u8
+
+cdef enum:
+    MAX_BLOBS = 16
+
+# Some pixels, and the box around them. Right and bottom lie just outside.
+cdef struct Extent:
+    int pixels, left, top, right, bottom
+
+# A patch of moving pixels: one row of the table that blobs.pyx fills and tracks.pyx reads.
+cdef struct Blob:
+    Extent extent
+    Extent body  # the whole object, with the parts that did not change
+    int weight  # its pixels, each times how far it passes the bar
+    int x, y  # its centre, in sixteenths of a pixel
+    int unrest  # the mean of its cells, from 0 to 255
+    int outside  # there are zones, and it is in none

@@ -1,5 +1,6 @@
 """Turns moments of motion into events and zone states."""
 
+import math
 from collections.abc import Iterable
 
 from edge.motion.result import Box, Event, Reason
@@ -9,48 +10,51 @@ class EventKeeper:
     def __init__(self) -> None:
         self.zones: frozenset[str] = frozenset()
         """The zones that are ON."""
-        self._open: Event | None = None
-        self._moved_s = self._closed_s = -float("inf")
+        self.is_open = False
+        self._event = Event("end", None, 0, 0, 0, (), (0, 0, 0, 0), 0)
+        self._time_s = self._moved_s = -math.inf
+        self._earliest_s = math.inf  # that a new event may start at
         self._entered: dict[str, float] = {}  # when each zone of this event last had motion
 
-    @property
-    def is_open(self) -> bool:
-        return self._open is not None
+    def advance(self, time_s: float, off_delay_s: float) -> tuple[Event, ...]:
+        """Go on to the next frame. The event and each zone end after their own quiet spell."""
+        # Judged at the frame before, or an interval longer than the delay would split every visit.
+        quiet_since_s = min(time_s - off_delay_s, self._time_s)
+        self._time_s, self._earliest_s = time_s, min(self._earliest_s, time_s)
+        if self._moved_s < quiet_since_s:
+            return self.close("quiet")
+        if stale := [zone for zone in self.zones if self._entered[zone] < quiet_since_s]:
+            self.zones = self.zones.difference(stale)
+        return ()
 
-    def record(
-        self, time_s: float, since_s: float, zones: Iterable[str], box: Box, area: float
-    ) -> tuple[Event, ...]:
-        """Note motion, which began at `since_s` and whose largest object is `box`."""
-        self._moved_s = time_s
+    def record(self, lead_s: float, zones: list[str], box: Box, area: float) -> tuple[Event, ...]:
+        """Note motion in this frame. It began `lead_s` ago, and its largest object is `box`."""
+        time_s = self._moved_s = self._time_s
         for zone in zones:
             self._entered[zone] = time_s
         if not self.zones.issuperset(zones):
             self.zones = self.zones.union(zones)
-        if self._open is None:
-            start_s = min(max(since_s, self._closed_s), time_s)
-            self._open = Event("start", None, start_s, time_s, None, (*self._entered,), box, area)
-            return (self._open,)
-        if area > self._open.area:
-            self._open = self._open._replace(box=box, area=area)
+        if not self.is_open:
+            self.is_open = True
+            start_s = max(time_s - lead_s, self._earliest_s)
+            self._event = Event("start", None, start_s, time_s, None, (*self._entered,), box, area)
+            return (self._event,)
+        if area > self._event.area:
+            self._event = self._event._replace(box=box, area=area)
         return ()
 
-    def expire(self, before_s: float) -> tuple[Event, ...]:
-        """End the event, or switch zones OFF, if their last motion was before this time."""
-        if self._moved_s < before_s:
-            return self.close("quiet")
-        if stale := [zone for zone in self.zones if self._entered[zone] < before_s]:
-            self.zones = self.zones.difference(stale)
-        return ()
+    def count_from_next_frame(self) -> None:
+        self._earliest_s = math.inf
 
     def keep_zones(self, zones: Iterable[str]) -> None:
         self.zones = self.zones.intersection(zones)
 
     def close(self, reason: Reason) -> tuple[Event, ...]:
-        if self._open is None:
+        if not self.is_open:
             return ()
-        end = self._open._replace(
+        end = self._event._replace(
             event_type="end", reason=reason, end_s=self._moved_s, zones=(*self._entered,)
         )
-        self._open, self._entered, self.zones = None, {}, frozenset()
-        self._closed_s = self._moved_s
+        self.is_open, self._entered, self.zones = False, {}, frozenset()
+        self._earliest_s = self._moved_s
         return (end,)

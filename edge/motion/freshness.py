@@ -12,7 +12,6 @@ from edge.motion.grid import grid_shape
 from edge.motion.profiles import Profile
 from edge.picture import Plane
 
-_USUAL_S = 4.0  # time constant of a cell's usual change
 _STEADY_SLACK = 0.15  # pixels by which the edges of a firm camera seem to wander
 _MAX_SLACK = 1.5
 _UNEVEN_LIGHT = 0.5  # the share of a wide change of light that single pixels may miss
@@ -29,8 +28,10 @@ class Freshness:
         """Each cell's set of freshly changed pixels."""
         self.noise = 0
         self._cells = np.zeros((len(PLANES), *grid), np.uint8)
-        self.peak, self.bar, self.loudest, self.shield, self.crossed = (self._cells[plane] for plane in PLANES)
-        self.profile = profile
+        self.peak, self.bar, self.loudest, self.shield, self.crossed = (
+            self._cells[plane] for plane in PLANES
+        )
+        self._profile = profile
         self._usual = np.zeros(grid, np.uint16)
         self._relief_shape = relief_shape(*shape)
         self._change = np.zeros(self._relief_shape[1:], np.uint8)
@@ -45,7 +46,8 @@ class Freshness:
     def forget_past(self) -> None:
         self._past.clear()
 
-    def update(self, luma: Plane, time_s: float, elapsed_s: float) -> None:
+    def update(self, luma: Plane, time_s: float, elapsed_s: float) -> bool:
+        """Take the next picture, and return whether there was a past to compare it with."""
         past = self._past
         now = self._spare.pop() if self._spare else np.zeros(self._relief_shape, np.uint8)
         last = past[-1][1] if past else np.zeros_like(now)
@@ -55,19 +57,18 @@ class Freshness:
             # Pictures with and without their glints cannot be compared.
             self._raining = raining
             past.clear()
-        if len(past) < 2:
-            self.pixels.fill(0)
-        else:
+        if has_past := len(past) >= 2:
             # Shake and noise make as many dark marks as bright ones. Rain and snow do not.
             bright, dark = count_glints(past[-2][1], last, now)
-            glints = bright - 3 * dark
-            self._glints += (max(glints, 0) - self._glints) * min(elapsed_s / _RAIN_MEMORY_S, 1)
+            rate = elapsed_s / (elapsed_s + _RAIN_MEMORY_S)
+            self._glints += (max(bright - 3 * dark, 0) - self._glints) * rate
             self._compare(now, self._references(time_s), elapsed_s)
         past.append((time_s, now))
+        return has_past
 
     def _references(self, time_s: float) -> tuple[Plane, Plane]:
         """Choose the two pictures to compare with, and drop those that will never be chosen."""
-        past, profile = self._past, self.profile
+        past, profile = self._past, self._profile
         if len(past) > 3 and past[-3][0] - past[-4][0] < profile.recent_s / 3:
             self._spare.append(past.pop(-3)[1])
         while len(past) > 2 and time_s - past[1][0] >= profile.earlier_s:
@@ -88,7 +89,7 @@ class Freshness:
             leeway = int(min(_UNEVEN_LIGHT * measure_relighting(now, then), _MAX_LEEWAY))
             limit_change(now, then, dx, dy, int(128 * slack), leeway, self._change)
         self._compared += 1
-        rate = max(elapsed_s / _USUAL_S, 1 / self._compared)
+        rate = max(elapsed_s / self._profile.usual_s, 1 / self._compared)
         self.noise = judge_cells(
             self._change, self._cells, self._usual, min(int(256 * rate) + 1, 128), self.pixels
         )

@@ -21,10 +21,6 @@ def grid_shape(shape: tuple[int, int]) -> tuple[int, int]:
     return -(-shape[0] // CELL), -(-shape[1] // CELL)
 
 
-def cells_under(left: int, top: int, right: int, bottom: int) -> tuple[slice, slice]:
-    return slice(top // CELL, -(-bottom // CELL)), slice(left // CELL, -(-right // CELL))
-
-
 def as_box(left: int, top: int, right: int, bottom: int, shape: tuple[int, int]) -> Box:
     height, width = shape
     return left / width, top / height, (right - left) / width, (bottom - top) / height
@@ -35,12 +31,15 @@ def watched_pixels(camera: Camera, shape: tuple[int, int]) -> PixelSets:
     return _packed(~_drawn(camera.ignore.values(), shape))
 
 
-def zone_pixels(camera: Camera, shape: tuple[int, int]) -> PixelSets:
-    """A grid with one set for each zone in each cell."""
-    sets = np.zeros((*grid_shape(shape), len(camera.zones)), np.uint16)
+def zone_table(camera: Camera, shape: tuple[int, int]) -> NDArray[np.int64]:
+    """A row (cell, zone, set of pixels) for each cell that a zone covers, sorted by cell."""
+    parts = [np.empty((0, 3), np.int64)]
     for index, zone in enumerate(camera.zones.values()):
-        sets[..., index] = _packed(_drawn([zone], shape))
-    return sets
+        sets = _packed(_drawn([zone], shape)).ravel()
+        cells = np.flatnonzero(sets)
+        parts.append(np.column_stack([cells, np.full_like(cells, index), sets[cells]]))
+    table = np.concatenate(parts)
+    return table[np.argsort(table[:, 0], kind="stable")]
 
 
 def _drawn(areas: Iterable[Area], shape: tuple[int, int]) -> NDArray[np.uint8]:

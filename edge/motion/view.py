@@ -28,6 +28,13 @@ class View:
         # When each began: the present verdict, the run of stuck frames, the calm of the light.
         self._verdict_s = self._stuck_s = self._calm_s = math.inf
 
+    def relearn(self) -> None:
+        self._last = None
+
+    def interrupt(self) -> None:
+        """Time without frames is no proof of anything."""
+        self._verdict_s = self._stuck_s = math.inf
+
     def update(self, luma: Plane, stuck: bool, time_s: float) -> None:
         self._stuck_s = min(self._stuck_s, time_s) if stuck else math.inf
         if time_s - self._glanced_s >= _GLANCE_S:
@@ -42,7 +49,7 @@ class View:
         if last is None or last.grain.shape != glance.grain.shape:
             last = glance
             self._usual, self._scene = UsualLook(glance), glance.brightness.copy()
-            self._verdict_s = self._calm_s = time_s
+            self._calm_s = time_s
         self._judge(glance, last, time_s)
         self._count_changes(glance.brightness, last.brightness, time_s)
 
@@ -50,6 +57,7 @@ class View:
         fault = self._usual.fault_in(glance, last)
         if (fault != "none") != self._faulty:
             self._faulty, self._verdict_s = not self._faulty, time_s
+        self._verdict_s = min(self._verdict_s, time_s)
         lasted_s = time_s - self._verdict_s
         if lasted_s >= (_RAISE_S if self._faulty else _CLEAR_S):
             self._fault = fault
