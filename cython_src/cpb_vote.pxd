@@ -13,6 +13,7 @@ cdef enum:
     CHUNK = 32
     MAX_SUPPORTERS = 64
     STRIDE = 2  # pairs between two looks at whether a vote is decided
+    CACHE_LINE = 64
     LUMA_BITS = -16
     CHROMA_BITS = -64
 
@@ -93,6 +94,14 @@ cdef inline void pack_colour(level_q7* residuals, level_q7* packed) noexcept nog
     packed[1] = residuals[1] | (residuals[2] >> 10 & ~CHROMA_BITS)
 
 
+cdef inline pass_part _touch(const void* start, Py_ssize_t size) noexcept nogil:
+    """Read a byte of each cache line, so that the misses overlap instead of queueing."""
+    cdef volatile uint8_t* memory = <volatile uint8_t*>start
+    cdef Py_ssize_t line
+    for line in range((size + CACHE_LINE - 1) // CACHE_LINE):
+        _byte = memory[line * CACHE_LINE]
+
+
 cdef inline pass_part _look_up(
     const uint16_t* blocks, int channels, const level_q7* table, Packed* seen
 ) noexcept nogil:
@@ -141,10 +150,13 @@ cdef inline pass_part _vote(
     cdef Packed seen[MAX_SUPPORTERS]
     cdef int16_t against[CHUNK]
     cdef int16_t uncounted[CHUNK]
-    cdef Py_ssize_t pair, x, first = 0, last = (count + 1) // 2
+    cdef Py_ssize_t pair, x, first = 0, last = (count + 1) // 2, likely = (3 * count + 3) // 4
     cdef int16_t undecided = 1
     for x in range(CHUNK):
         against[x], uncounted[x] = 0, chunk.total[x]
+    _touch(pairs.blocks, likely * CHUNK * sizeof(uint16_t))
+    _touch(pairs.weights, likely * CHUNK)
+    _touch(pairs.tolerances, likely * tolerance_step)
     while undecided and first < count:
         for pair in range(first, last):
             _look_up(pairs.blocks + pair * CHUNK, channels, table, &seen[pair])

@@ -13,8 +13,8 @@ Levels = Annotated[float, Meta(ge=0, le=255)]
 class CpbParameters(TrainedParameters, frozen=True):
     block_width: BlockSide = 8  # m
     block_height: BlockSide = 8  # n
-    supporters: Annotated[int, Meta(ge=1, le=64)] = 20  # K
-    deviations: Annotated[float, Meta(gt=0, le=20)] = 3.5  # eta
+    supporters: Annotated[int, Meta(ge=1, le=64)] = 12  # K
+    deviations: Annotated[float, Meta(gt=0, le=20)] = 4.0  # eta
     vote_share: Annotated[float, Meta(ge=0, lt=1)] = 0.5  # lambda
 
     hod: bool = True
@@ -22,8 +22,8 @@ class CpbParameters(TrainedParameters, frozen=True):
     noise_neighbours: Annotated[int, Meta(ge=5, le=8)] = 8
 
     colour: bool = True
-    luma_floor: Levels = 8.0
-    chroma_floor: Levels = 4.0
+    luma_floor: Levels = 5.5
+    chroma_floor: Levels = 2.5
     spread_supporters: bool = True
     reject_outliers: bool = True
     max_candidates: Annotated[int, Meta(ge=64, le=16384)] = 1536
@@ -32,6 +32,7 @@ class CpbParameters(TrainedParameters, frozen=True):
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "paper": AS_PRINTED
         | {
+            "supporters": 20,
             "deviations": 2.5,
             "colour": False,
             "luma_floor": 0,

@@ -12,7 +12,7 @@ MAX_TRAINING_FRAMES = 1000
 class TrainedParameters(Section, frozen=True):
     preset: Literal["default", "paper"] = "default"
     training_frames: Annotated[int, Meta(ge=2, le=MAX_TRAINING_FRAMES)] = 100
-    median_size: Literal[1, 3, 5, 7, 9] = 5
+    median_size: Literal["auto", 1, 3, 5, 7, 9] = "auto"
     retrain: bool = True
     absorb_s: Annotated[float, Meta(ge=1, le=86400)] = 90.0
 

@@ -13,7 +13,7 @@ LEAST_DISTANCE = 10
 
 LIGHT_GRID_SIDE = 32
 STEADY_LIGHT = 4  # levels; a smaller range is not worth following
-FOLLOWING_GAIN = 0.7  # a pixel follows the light if that cuts its median distance to this share
+FOLLOWING_GAIN = 0.9  # a pixel follows the light if that cuts its median distance to this share
 
 # (frames, channels, pixels)
 History = NDArray[np.uint8]

@@ -16,6 +16,7 @@ from edge.kernels.cpb_training import pair_products, strongest_blocks
 
 LEAST_WEIGHT = 0.01  # a correlation can be 0 or negative, and a vote needs weights that are not
 LEAST_TOLERANCE = 0.5  # levels; with a deviation of 0, equation 5 would call every pair unsteady
+FLOOR_KNEE = 128  # above this luma the floors grow with it, as faint shadows do
 
 # The fixed-point formats of cython_src/formats.pxd.
 LEVEL_ONE = 128
@@ -46,8 +47,9 @@ def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, No
         blocks.spares,
         int(parameters.vote_share * VOTE_ONE),
     )
-    floors = np.array([parameters.luma_floor, *[parameters.chroma_floor] * 2][:channels])
-    least = np.maximum(parameters.deviations * floors, LEAST_TOLERANCE).astype(np.float32)
+    floors = np.array(
+        [parameters.luma_floor, *[parameters.chroma_floor] * 2][:channels], np.float32
+    )
     pixels = frames.reshape(count, channels, -1)
     # Grey parts are as long as colour ones, as their correlations take the same room.
     for part, pause in parts(height * width, 3 * max(count, 100)):
@@ -58,7 +60,10 @@ def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, No
             blocks.supporters + blocks.spares,
         )
         means, deviations = candidates.pair_with(history, chosen)
-        tolerances = np.maximum(parameters.deviations * deviations, least[:, None, None])
+        least = np.outer(floors, np.maximum(means[0] / FLOOR_KNEE, 1))[:, :, None]
+        tolerances = np.maximum(
+            parameters.deviations * np.maximum(deviations, least), LEAST_TOLERANCE
+        )
         voter.store(
             part.start,
             _fixed_levels(means),

@@ -122,7 +122,13 @@ class TrainedDetector(Detector):
         _, height, width = self._reader.planes.shape
         self.model, self._training = model, None
         self._marks = np.empty((height, width), np.uint8)
-        self._median = MaskMedian(height, width, self._shared.median_size)
+        self._median = MaskMedian(height, width, self._median_size(min(height, width)))
         self._change = SceneChange((height, width), self._shared.absorb_s)
         self._since_sampled_s: float = 0.0
         self._since_trained_s: float = 0.0
+
+    def _median_size(self, shorter_side: int) -> int:
+        if self._shared.median_size != "auto":
+            return self._shared.median_size
+        # A median erases whatever is thinner than half of it, so a small view needs a small one.
+        return 3 if shorter_side < 160 else 5 if shorter_side < 240 else 7
