@@ -2,12 +2,13 @@
 
 Each small row takes four steps, all within the first-level cache: blend the source rows under
 it, halve that row while it stays wide enough, blend what is left of the ratio, and stretch the
-levels to the full range.
+levels to the full range. The first halving, if there is one, is done as the rows are read.
 """
 
 import numpy as np
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from formats cimport bytes_in, bytes_out, level_q8, share_q8, ushorts_in, ushorts_out, vector_pass
 
@@ -16,17 +17,45 @@ cdef enum:
     MAX_SIDE = 1 << 16
 
 
-cdef vector_pass blend_two_rows(
-    ushorts_out total, bytes_in upper, bytes_in lower, share_q8 upper_share, share_q8 lower_share,
-    Py_ssize_t width, bint first,
+cdef inline uint16_t read(bytes_in row, Py_ssize_t x, bint paired) noexcept nogil:
+    cdef uint16_t pair
+    if not paired:
+        return row[x]
+    # Read as one 16-bit lane, two neighbours add up with no shuffle and no widening.
+    memcpy(&pair, row + 2 * x, 2)
+    return (pair & 255) + (pair >> 8)
+
+
+cdef inline void blend_rows(
+    ushorts_out total, bytes_in top, Py_ssize_t stride, const share_q8* shares, Py_ssize_t taps,
+    Py_ssize_t width, bint paired,
 ) noexcept nogil:
-    cdef Py_ssize_t x
-    if first:
+    cdef Py_ssize_t x, upper, lower
+    cdef share_q8 upper_share, lower_share
+    cdef level_q8 both
+    for upper in range(0, taps, 2):
+        lower = min(upper + 1, taps - 1)
+        upper_share, lower_share = shares[upper], shares[lower] if lower > upper else 0
         for x in range(width):
-            total[x] = <level_q8>(upper[x] * upper_share + lower[x] * lower_share)
+            both = <level_q8>(
+                read(top + upper * stride, x, paired) * upper_share
+                + read(top + lower * stride, x, paired) * lower_share
+            )
+            if upper == 0:
+                total[x] = both
+            else:
+                total[x] += both
+
+
+cdef vector_pass read_rows(
+    ushorts_out total, bytes_in top, Py_ssize_t stride, const share_q8* shares, Py_ssize_t taps,
+    Py_ssize_t width, bint paired,
+) noexcept nogil:
+    # Each constant gives the compiler a loop of its own to vectorise.
+    if paired:
+        blend_rows(total, top, stride, shares, taps, width, True)
     else:
-        for x in range(width):
-            total[x] += <level_q8>(upper[x] * upper_share + lower[x] * lower_share)
+        blend_rows(total, top, stride, shares, taps, width, False)
 
 
 cdef vector_pass halve_row(ushorts_out half, ushorts_in row, Py_ssize_t width) noexcept nogil:
@@ -35,7 +64,7 @@ cdef vector_pass halve_row(ushorts_out half, ushorts_in row, Py_ssize_t width) n
         half[x] = <level_q8>((row[2 * x] + row[2 * x + 1] + 1) >> 1)
 
 
-cdef void blend_columns(
+cdef inline void blend_taps(
     ushorts_out narrow, ushorts_in row, const int32_t* starts, const share_q8* shares,
     Py_ssize_t width, Py_ssize_t taps,
 ) noexcept nogil:
@@ -47,6 +76,19 @@ cdef void blend_columns(
         for tap in range(taps):
             total += row[starts[x] + tap] * shares[x * taps + tap]
         narrow[x] = <level_q8>(total >> 8)
+
+
+cdef void blend_columns(
+    ushorts_out narrow, ushorts_in row, const int32_t* starts, const share_q8* shares,
+    Py_ssize_t width, Py_ssize_t taps,
+) noexcept nogil:
+    # The usual counts are constants, so that the inner loop unrolls.
+    if taps == 3:
+        blend_taps(narrow, row, starts, shares, width, 3)
+    elif taps == 4:
+        blend_taps(narrow, row, starts, shares, width, 4)
+    else:
+        blend_taps(narrow, row, starts, shares, width, taps)
 
 
 cdef vector_pass stretch_row(
@@ -61,13 +103,13 @@ cdef vector_pass stretch_row(
         small[x] = <uint8_t>min(level, <uint16_t>255)
 
 
-cdef tuple spans(source, small):
+cdef tuple spans(source, small, whole):
     """For each small pixel: its first source pixel, and the shares of that one and the next."""
     left = np.arange(small, dtype=np.int64) * source  # in units of 1/small source pixels
     taps = int((-(-(left + source) // small) - left // small).max())
     starts = np.minimum(left // small, source - taps)
     covered = np.clip((starts[:, None] + np.arange(taps + 1)) * small - left[:, None], 0, source)
-    shares = np.diff((covered * <int>WHOLE + source // 2) // source)
+    shares = np.diff((covered * whole + source // 2) // source)
     return starts.astype(np.int32), shares.astype(np.uint16)
 
 
@@ -75,6 +117,7 @@ cdef class PlaneShrinker:
     """For one pair of (height, width) shapes, on one thread. `low` becomes 0 and `high` 255."""
 
     cdef Py_ssize_t source_height, source_width, height, width, halved_width
+    cdef bint paired
     cdef level_q8 black
     cdef uint16_t gain_q15
     cdef const int32_t[::1] row_starts, column_starts
@@ -97,8 +140,11 @@ cdef class PlaneShrinker:
             self.halved_width == 2 * self.width or self.halved_width >= 4 * self.width
         ):
             self.halved_width //= 2
-        self.row_starts, self.row_shares = spans(self.source_height, self.height)
-        self.column_starts, self.column_shares = spans(self.halved_width, self.width)
+        self.paired = self.halved_width < self.source_width
+        self.row_starts, self.row_shares = spans(
+            self.source_height, self.height, WHOLE >> self.paired
+        )
+        self.column_starts, self.column_shares = spans(self.halved_width, self.width, WHOLE)
         self.scratch = np.empty((2, max(self.source_width, self.width)), np.uint16)
 
     def shrink(self, const uint8_t[:, :] source not None, uint8_t[:, ::1] small not None):
@@ -121,14 +167,8 @@ cdef class PlaneShrinker:
     ) noexcept nogil:
         cdef level_q8* row = &self.scratch[0, 0]
         cdef level_q8* spare = &self.scratch[1, 0]
-        cdef Py_ssize_t taps = self.row_shares.shape[1], width = self.source_width
-        cdef Py_ssize_t upper, lower
-        for upper in range(0, taps, 2):
-            lower = min(upper + 1, taps - 1)
-            blend_two_rows(
-                row, top + upper * stride, top + lower * stride,
-                shares[upper], shares[lower] if lower > upper else 0, width, upper == 0,
-            )
+        cdef Py_ssize_t width = self.source_width >> self.paired
+        read_rows(row, top, stride, shares, self.row_shares.shape[1], width, self.paired)
         while width > self.halved_width:
             width //= 2
             halve_row(spare, row, width)
