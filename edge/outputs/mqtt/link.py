@@ -21,9 +21,9 @@ _BACK_OFF_S = (1.5, 3.0, 6.0)
 # A broker that has just restarted has no subscribers, yet would accept events and drop them.
 _SUBSCRIBERS_RETURN_S = 2.0
 _STEADY_S = 10.0
-_GOODBYE_S = 0.3
+_GOODBYE_S = 0.1  # if that is too short, the will says the same
 _IDLE_POLL_S = 1.0
-_BUSY_POLL_S = 0.1
+_BUSY_POLL_S = 0.05
 
 
 class Link:

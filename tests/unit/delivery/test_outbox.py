@@ -1,12 +1,14 @@
 """The outbox with its keeper and a real journal. The test plays the broker."""
 
 import json
+import random
 import sqlite3
 import threading
 import time
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from edge.outputs.state import journal, keeper, outbox
@@ -243,6 +245,39 @@ def test_the_memory_queue_is_bounded_and_drops_whole_events(tmp_path, monkeypatc
         made = run.add_visits(25)
         assert (run.box.health()["dropped"], run.box.health()["waiting"]) == (15, 20)
         assert keys(run.take()) == keys(made[30:])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_run_of_faults_loses_repeats_or_reorders_a_message(tmp_path, disk, monkeypatch, seed):
+    monkeypatch.setattr(outbox, "_STALL_S", 0.002)
+    monkeypatch.setattr(keeper, "_RETRY_S", 0.004)
+    chance = random.Random(seed)
+    made, taken = [], []
+    for _ in range(3):
+        with Run(tmp_path) as run:
+            run.settle()
+            for _ in range(150):
+                dice = chance.random()
+                if dice < 0.3:
+                    made += run.add_visits(chance.choice([1, 1, 1, 20]), chance.choice("ab"))
+                elif dice < 0.4:
+                    disk.full = not disk.full
+                elif dice < 0.5:
+                    (disk.moving.clear if disk.moving.is_set() else disk.moving.set)()
+                for _ in range(chance.randrange(12)):
+                    for head in run.box.heads(printed=False):
+                        taken.append(head.message)
+                        run.box.delivered(head)
+                time.sleep(chance.choice([0, 0.002]))
+            disk.full = False
+            disk.moving.set()
+            run.settle()
+    with Run(tmp_path) as run:
+        taken = msgspec.to_builtins(taken) + run.take()
+    for camera in "ab":
+        own = [message for message in taken if message["camera"] == camera]
+        assert keys(own) == keys(message for message in made if message.camera == camera)
+        assert [message["seq"] for message in own] == list(range(1, len(own) + 1))
 
 
 def overwrite(path, offset, count):
