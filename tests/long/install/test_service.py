@@ -62,6 +62,7 @@ def offer_picamera2(tree):
         cd /srv/apt
         dpkg-deb --build package picamera2.deb
         { cat package/DEBIAN/control; echo "Filename: ./picamera2.deb"
+          echo "SHA256: $(sha256sum picamera2.deb | cut -c -64)"
           echo "Size: $(stat -c %s picamera2.deb)"; } >Packages
         echo "deb [trusted=yes] file:/srv/apt ./" >/etc/apt/sources.list.d/picamera2.list
     """)
