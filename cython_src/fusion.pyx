@@ -178,7 +178,8 @@ cdef class FusionKernel:
             self.blobs.clear()
         else:
             self.shift = find_shake(self.grid, self.seen.y, self.evidence.expected.y)
-        if self.shift.x or self.shift.y:
+        cdef bint shaken = self.shift.x != 0 or self.shift.y != 0
+        if shaken:
             # Cells that have left the view are taken to be as expected.
             copy_colours(self.grid, self.evidence.expected, self.seen, self.chroma)
             gather_cells(self.grid, pixels, self.shift, self.row, self.seen)
@@ -191,7 +192,7 @@ cdef class FusionKernel:
         self.light.estimate()
         self.evidence.compare(
             self.seen, self.background.known, self.background.weights, self.light,
-            self.background.contrast,
+            self.background.contrast, shaken,
         )
         self.evidence.score(self.seen.y, self.light.colourful, self.blobs.verdicts, self.blobs.mask)
         self.blobs.judge(self.evidence)
@@ -213,7 +214,7 @@ cdef class FusionKernel:
         self.phase_us = (self.phase_us + elapsed_us) % TICK_US
         self.frames = min(self.frames + 1, <int>LEARNING_FRAMES)
         if ticks:
-            self.age = min(self.age + ticks, <int>SETTLING_TICKS)
+            self.age = min(self.age + ticks, <int>OPEN_TICKS)
             self.background.measure_contrast()
             self.election.advance(ticks)
             if self.shift.x or self.shift.y:

@@ -5,7 +5,8 @@
 # so long that it must be water or leaves. Every counter is clamped, so none can overflow.
 
 cdef enum:
-    # The deviation of a cue is never below its floor. These are in 16ths of the luma's floor.
+    # The deviation of a cue is never below its floor. These are in 16ths of `min_deviation`.
+    LUMA_FLOOR = 16
     COLOUR_FLOOR = 14
     TEXTURE_FLOOR = 34
     MIN_WEIGHT = 128
@@ -18,14 +19,14 @@ cdef enum:
     MAX_EXCESS = 43
     WEIGHT_FALL = 440
     WEIGHT_RISE = 656
-    MAX_WEIGHT_RISE = 19660
+    UNSETTLED_RISE = 8
 
-    # In ticks. At first even covered cells learn their deviation, and weights recover sooner.
+    # In ticks. At first even covered cells learn their deviation.
     OPEN_TICKS = 8
-    SETTLING_TICKS = 40
     # Trust is how long the background has been seen. It earns the patience to wait for its return.
     NEW_TRUST = 2
     YOUNG_TRUST = 8
+    SETTLED_TRUST = 24
     FULL_TRUST = 80
     SHAKEN_TRUST = 6
     MIN_WAIT = 13
@@ -61,6 +62,7 @@ cdef struct Pace:
     int16_t new_rate
     int16_t young_rate
     int16_t rate
+    int16_t rise
 
 
 cdef vector_pass add_distance(
@@ -88,28 +90,38 @@ cdef vector_pass watch_unrest(
         states[i] = pick((level > patience) | (waited == pace.absorb), OPEN, state)
 
 
-cdef vector_pass watch_stillness(
-    bytes_in cover, shorts_in distance, shorts_in hidden, shorts_in known, shorts_in expected,
-    shorts_out trust, shorts_out stillness, shorts_out states, shorts_out rates, Pace pace,
-    int count,
+cdef vector_pass set_rates(
+    shorts_in trust, shorts_out rates, shorts_out rises, Pace pace, int count
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int16_t verdict, luma, seen_for, step, still_for, wait
+    cdef int16_t rate, unsettled
+    for i in range(count):
+        rate = pick(trust[i] < YOUNG_TRUST, pace.young_rate, pace.rate)
+        rates[i] = pick(trust[i] < NEW_TRUST, pace.new_rate, rate)
+        unsettled = most(SETTLED_TRUST - trust[i], 0)
+        rises[i] = pace.rise + unsettled * unsettled * UNSETTLED_RISE
+
+
+cdef vector_pass watch_stillness(
+    bytes_in cover, shorts_in distance, shorts_in hidden, shorts_in known, shorts_in expected,
+    shorts_out trust, shorts_out stillness, shorts_out states, Pace pace, int count,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int16_t verdict, luma, seen_for, step, still_for, wait, loss
     cdef bint shaken, replaced
     for i in range(count):
         verdict, luma, seen_for = cover[i], known[i] >> FINE, trust[i]
-        rates[i] = pick(
-            seen_for < NEW_TRUST, pace.new_rate, pick(seen_for < YOUNG_TRUST, pace.young_rate, pace.rate)
-        )
         shaken = size_of(expected[i] - luma) > <int16_t>(scaled(luma, SHAKING_LIGHT) + 8)
         seen_for = least(
             seen_for + pick(verdict == CLEAR, pace.ticks, 0), pick(shaken, SHAKEN_TRUST, FULL_TRUST)
         )
 
+        seen_for = pick(verdict == GHOST, seen_for >> 1, seen_for)
         step = pick(verdict == DOUBTFUL, pace.doubtful_step, pace.ticks)
         step = pick(verdict == GHOST, pace.ghost_step, step)
         still_for = stillness[i]
-        still_for += pick(distance[i] < ALIKE, step, -(still_for >> 2) - pace.ticks)
+        loss = pick(verdict == GHOST, still_for, (still_for >> 2) + pace.ticks)
+        still_for += pick(distance[i] < ALIKE, step, -loss)
         still_for = pick(verdict == CLEAR, 0, clamp(still_for, 0, 32767 - MAX_STEP))
 
         wait = least(seen_for + (<int16_t>(seen_for * seen_for) >> 4), pace.absorb)
@@ -139,15 +151,15 @@ cdef vector_pass follow(
 
 
 cdef vector_pass reweigh(
-    shorts_in surprises, shorts_in states, shorts_out weights, int16_t fall, int16_t stirring_fall,
-    int16_t rise, int16_t ceiling, int count,
+    shorts_in surprises, shorts_in states, shorts_in rises, shorts_out weights,
+    int16_t stirring_fall, int16_t ceiling, int count,
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef int16_t excess, loss
     for i in range(count):
         excess = clamp(surprises[i] - USUAL_SURPRISE, 0, MAX_EXCESS)
         loss = pick(states[i] == STIRRING, excess * stirring_fall, 0)
-        loss = pick(states[i] == OPEN, excess * fall - rise, loss)
+        loss = pick(states[i] == OPEN, excess * WEIGHT_FALL - rises[i], loss)
         weights[i] = clamp(weights[i] - scaled(weights[i], loss), MIN_WEIGHT, ceiling)
 
 
@@ -182,6 +194,7 @@ cdef class Background:
     cdef int16_t* distance
     cdef int16_t* states
     cdef int16_t* rates
+    cdef int16_t* rises
 
     def __init__(self, Grid grid, bint chroma, int floor, int adapt_ticks, int absorb_ticks):
         self.grid, self.chroma = grid, chroma
@@ -191,7 +204,7 @@ cdef class Background:
         self.trust, self.stillness = grid.shorts("trust"), grid.shorts("stillness")
         self.unrest, self.hidden = grid.shorts("unrest"), grid.shorts("hidden")
         self.distance, self.states = grid.shorts("distance"), grid.shorts("states")
-        self.rates = grid.shorts("rates")
+        self.rates, self.rises = grid.shorts("rates"), grid.shorts("rises")
 
     cdef void start(self, Colours seen) noexcept nogil:
         cdef int i
@@ -202,7 +215,7 @@ cdef class Background:
             self.known.v[i] = seen.v[i] * (1 << FINE)
             self.trust[i] = self.stillness[i] = self.unrest[i] = self.hidden[i] = 0
         self.measure_contrast()
-        cdef int16_t luma = self.ceiling(16), colour = self.ceiling(COLOUR_FLOOR)
+        cdef int16_t luma = self.ceiling(LUMA_FLOOR), colour = self.ceiling(COLOUR_FLOOR)
         cdef int16_t texture = self.ceiling(TEXTURE_FLOOR)
         for i in range(self.grid.count):
             self.weights.brighter[i] = self.weights.darker[i] = luma
@@ -234,7 +247,7 @@ cdef class Background:
             min(ghost_pace * ticks, <int>MAX_STEP), ghost_pace,
             following_rate(ticks, min(1, self.adapt_ticks)),
             following_rate(ticks, min(5, self.adapt_ticks)),
-            following_rate(ticks, self.adapt_ticks),
+            following_rate(ticks, self.adapt_ticks), WEIGHT_RISE * min(ticks, 4),
         )
         cdef int16_t* distance = self.distance + at
         cdef int16_t* states = self.states + at
@@ -247,15 +260,23 @@ cdef class Background:
             cover + at, distance, evidence.wide + at, self.trust + at, self.unrest + at,
             self.hidden + at, states, pace, count,
         )
+        set_rates(self.trust + at, self.rates + at, self.rises + at, pace, count)
         watch_stillness(
             cover + at, distance, self.hidden + at, self.known.y + at, evidence.expected.y + at,
-            self.trust + at, self.stillness + at, states, self.rates + at, pace, count,
+            self.trust + at, self.stillness + at, states, pace, count,
         )
         self.follow(seen.y, evidence.expected.y, self.known.y, self.candidate.y, at, count)
         if self.chroma:
             self.follow(seen.u, evidence.expected.u, self.known.u, self.candidate.u, at, count)
             self.follow(seen.v, evidence.expected.v, self.known.v, self.candidate.v, at, count)
-        self.reweigh(evidence.surprises, at, count, ticks, age)
+
+        cdef Cues surprises = evidence.surprises
+        cdef int16_t stirring = WEIGHT_FALL // 3 if age < OPEN_TICKS else 0
+        self.reweigh(surprises.brighter, self.weights.brighter, LUMA_FLOOR, stirring, at, count)
+        self.reweigh(surprises.darker, self.weights.darker, LUMA_FLOOR, stirring, at, count)
+        self.reweigh(surprises.texture, self.weights.texture, TEXTURE_FLOOR, stirring, at, count)
+        if self.chroma:
+            self.reweigh(surprises.colour, self.weights.colour, COLOUR_FLOOR, stirring, at, count)
 
     cdef inline void follow(
         self, int16_t* seen, int16_t* expected, int16_t* known, int16_t* candidate, int at,
@@ -266,29 +287,11 @@ cdef class Background:
             self.stillness + at, known + at, candidate + at, count,
         )
 
-    cdef void reweigh(self, Cues surprises, int at, int count, int ticks, int age) noexcept nogil:
-        cdef int16_t fall = WEIGHT_FALL
-        cdef int16_t stirring = fall // 3 if age < OPEN_TICKS else 0
-        cdef int16_t rise = min(
-            WEIGHT_RISE * ticks * SETTLING_TICKS // min(age + 1, <int>SETTLING_TICKS),
-            <int>MAX_WEIGHT_RISE,
-        )
-        cdef int16_t* states = self.states + at
-        cdef int16_t luma = self.ceiling(16)
-        cdef Cues weights = self.weights
+    cdef inline void reweigh(
+        self, int16_t* surprises, int16_t* weights, int floor, int16_t stirring_fall, int at,
+        int count,
+    ) noexcept nogil:
         reweigh(
-            surprises.brighter + at, states, weights.brighter + at, fall, stirring, rise, luma,
-            count,
+            surprises + at, self.states + at, self.rises + at, weights + at, stirring_fall,
+            self.ceiling(floor), count,
         )
-        reweigh(
-            surprises.darker + at, states, weights.darker + at, fall, stirring, rise, luma, count
-        )
-        reweigh(
-            surprises.texture + at, states, weights.texture + at, fall, stirring, rise,
-            self.ceiling(TEXTURE_FLOOR), count,
-        )
-        if self.chroma:
-            reweigh(
-                surprises.colour + at, states, weights.colour + at, fall, stirring, rise,
-                self.ceiling(COLOUR_FLOOR), count,
-            )

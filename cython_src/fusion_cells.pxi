@@ -5,6 +5,8 @@ cdef enum:
     SHAKE_ROWS = 12
     # A cell that differs by more shows an object, and says no more about the shift.
     SHAKE_CAP = 80
+    # If nothing fits better than this, the light has jumped or the view is covered.
+    NO_FIT = 256 * SHAKE_CAP // 2
 
 
 cdef struct Rows:
@@ -108,7 +110,7 @@ cdef inline int shake_reach(Grid grid) noexcept nogil:
 
 
 cdef int mismatch_at(Grid grid, int16_t* seen, int16_t* expected, int x, int y) noexcept nogil:
-    """How badly a few rows fit when moved by whole cells."""
+    """How badly a few rows fit when moved by whole cells: their mean difference, in 256ths."""
     cdef int inset = shake_reach(grid) + 1, total
     cdef int height = grid.height - 2 * inset, width = grid.width - 2 * inset
     cdef int rows = min(<int>SHAKE_ROWS, height), at = inset * (grid.stride + 1)
@@ -118,7 +120,7 @@ cdef int mismatch_at(Grid grid, int16_t* seen, int16_t* expected, int x, int y) 
         seen + at + y * grid.stride + x, expected + at, height // rows * grid.stride, rows, width,
         &total,
     )
-    return total
+    return <int64_t>total * 256 // (rows * width)
 
 
 cdef inline bint clearly_less(int mismatch, int other) noexcept nogil:
@@ -148,6 +150,8 @@ cdef Shift find_shake(Grid grid, int16_t* seen, int16_t* expected) noexcept nogi
                 if mismatch < least_mismatch:
                     least_mismatch, best = mismatch, Shift(x, y)
         step >>= 1
+    if least_mismatch > NO_FIT:
+        return Shift(0, 0)
     if not clearly_less(least_mismatch, unmoved):
         least_mismatch, best = unmoved, Shift(0, 0)
     x = half_step(

@@ -11,25 +11,29 @@ cdef enum:
     TEXTURE_TOLERANCE = 19661  # of them, for texture
     COLOUR_TOLERANCE = 4915  # of twice the chroma
     SHADE_TOLERANCE = 45  # more of that for each quarter level that luma has changed
+    # A shaken frame is also blurred and turned a little, which no shift undoes.
+    SHAKEN_EDGE_TOLERANCE = 16384
+    SHAKEN_TEXTURE_TOLERANCE = 32000
+    HIGHLIGHT = 4 * 190
     MAX_EDGE = 120
 
     # Surprises, in which 32 is one learned deviation.
     QUIET = 19
     MAX_LUMA = 64
     MAX_COLOUR = 64
-    MAX_TEXTURE = 48
+    MAX_TEXTURE = 43
     MAX_OWN = 48
     MAX_TOTAL = 80
     SEED_ALLOWANCE = 10
 
     # Down to this share of its luma, in 65536ths, a darker cell may be a shadow. That counts for
     # little, though for more where no colour could show an object.
-    SHADOW_DEPTH = 27800
+    SHADOW_DEPTH = 30000
     MAX_SHADOW = 19
-    MAX_SHADOW_IN_GREY = 26
+    MAX_SHADOW_IN_GREY = 30
 
     # A cell's score weighs its own evidence, that of 3x3 and of 7x7 cells, and its last verdict.
-    OWN_SHARE = 11
+    OWN_SHARE = 13
     WIDE_SHARE = 2330  # in 65536ths
     PERSISTENCE = 102
     THRESHOLD = 1024
@@ -44,6 +48,12 @@ cdef struct Cues:
     int16_t* texture
 
 
+cdef struct Tolerances:
+    int16_t luma
+    uint16_t edge
+    uint16_t texture
+
+
 cdef Cues cue_planes(Grid grid, str name) except *:
     return Cues(
         grid.shorts(f"brighter_{name}"), grid.shorts(f"darker_{name}"),
@@ -55,14 +65,19 @@ cdef inline int16_t surprise_of(int16_t residual, int16_t weight) noexcept nogil
     return scaled_size(clamp(residual, 0, 2047) << FINE, weight)
 
 
+cdef inline int16_t glare(int16_t luma, int16_t gain) noexcept nogil:
+    """More tolerance for a highlight in changing light, since clipped channels do not follow it."""
+    return pick(luma > HIGHLIGHT, size_of(gain - UNIT_GAIN) >> 3, 0)
+
+
 cdef vector_pass compare_luma(
     shorts_in seen, shorts_in known, shorts_in gain, shorts_in low, shorts_in high,
     shorts_in brighter_weight, shorts_in darker_weight, shorts_in texture_weight,
     shorts_out expected, shorts_out brighter, shorts_out darker, shorts_out texture,
-    shorts_out new_edge, int16_t luma_tolerance, Py_ssize_t stride, int count,
+    shorts_out new_edge, Tolerances tolerances, Py_ssize_t stride, int count,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int16_t seen_x, seen_y, known_x, known_y, known_edge, relit, tolerance
+    cdef int16_t seen_x, seen_y, known_x, known_y, known_edge, relit, highest, tolerance
     for i in range(count):
         seen_x, seen_y = seen[i + 1] - seen[i - 1], seen[i + stride] - seen[i - stride]
         known_x = scaled(known[i + 1] - known[i - 1], gain[i])
@@ -71,14 +86,13 @@ cdef vector_pass compare_luma(
         new_edge[i] = clamp(size_of(seen_x) + size_of(seen_y) - known_edge, -MAX_EDGE, MAX_EDGE)
         texture[i] = surprise_of(
             size_of(seen_x - known_x) + size_of(seen_y - known_y)
-            - scaled_size(known_edge, TEXTURE_TOLERANCE),
+            - scaled_size(known_edge, tolerances.texture),
             texture_weight[i],
         )
         expected[i] = relit = least(scaled(known[i], gain[i]), WHITE)
-        tolerance = scaled(relit, luma_tolerance) + scaled_size(known_edge, EDGE_TOLERANCE)
-        brighter[i] = surprise_of(
-            seen[i] - scaled(known[i], high[i]) - tolerance, brighter_weight[i]
-        )
+        tolerance = scaled(relit, tolerances.luma) + scaled_size(known_edge, tolerances.edge)
+        highest = scaled(known[i], high[i]) + glare(known[i] >> FINE, gain[i])
+        brighter[i] = surprise_of(seen[i] - highest - tolerance, brighter_weight[i])
         darker[i] = surprise_of(
             least(scaled(known[i], low[i]), WHITE) - seen[i] - tolerance, darker_weight[i]
         )
@@ -96,6 +110,7 @@ cdef vector_pass compare_colour(
         # Shade drains colour along with luma.
         shade = least(size_of(seen_y[i] - expected_y[i]), WHITE // 2) * SHADE_TOLERANCE
         tolerance = scaled_size(2 * (size_of(u) + size_of(v)), COLOUR_TOLERANCE + shade)
+        tolerance += glare(expected_y[i], gain[i])
         expected_u[i] = u = clamp(u + tint_u[i], -MAX_CHROMA, MAX_CHROMA)
         expected_v[i] = v = clamp(v + tint_v[i], -MAX_CHROMA, MAX_CHROMA)
         colour[i] = surprise_of(
@@ -160,12 +175,17 @@ cdef class Evidence:
         self.scratch = grid.shorts("scratch")
 
     cdef void compare(
-        self, Colours seen, Colours known, Cues weights, Light light, int contrast
+        self, Colours seen, Colours known, Cues weights, Light light, int contrast, bint shaken
     ) noexcept nogil:
         cdef int y, at, count = whole_vectors(self.grid.width)
         cdef Colours expected = self.expected
         cdef Cues surprises = self.surprises
         cdef Lighting lit = light.of_row
+        cdef Tolerances tolerances = Tolerances(
+            LUMA_TOLERANCE * contrast // FULL_CONTRAST,
+            SHAKEN_EDGE_TOLERANCE if shaken else EDGE_TOLERANCE,
+            SHAKEN_TEXTURE_TOLERANCE if shaken else TEXTURE_TOLERANCE,
+        )
         extend(self.grid, seen.y)
         for y in range(self.grid.height):
             if y % BLOCK == 0:
@@ -175,8 +195,7 @@ cdef class Evidence:
                 seen.y + at, known.y + at, lit.gain, lit.low, lit.high,
                 weights.brighter + at, weights.darker + at, weights.texture + at,
                 expected.y + at, surprises.brighter + at, surprises.darker + at,
-                surprises.texture + at, self.new_edges + at,
-                LUMA_TOLERANCE * contrast // FULL_CONTRAST, self.grid.stride, count,
+                surprises.texture + at, self.new_edges + at, tolerances, self.grid.stride, count,
             )
             if light.chroma:
                 compare_colour(
