@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+import threading
 import time
 from datetime import datetime
 
 import pytest
 
+from edge.outputs.state.journal import Journal
 from tests.support.daemon import EDGE_MOTION, Daemon
 from tests.support.deliveries import Sender, keys, make_config
 from tests.support.delivery_trials import BASE
@@ -108,6 +110,23 @@ def test_an_unwritable_disk_still_gives_what_it_holds(disk, broker, doorway, end
     assert heard.events()[0]["id"] == waiting[0]["id"]
     assert_unbroken(heard.events())
     assert "Traceback" not in daemon.log
+
+
+@pytest.mark.parametrize("call", ["__init__", "write"])
+def test_a_disk_that_hangs_holds_up_no_state_event_or_exit(tmp_path, broker, monkeypatch, call):
+    heard = broker.subscribe()
+    moving, real = threading.Event(), getattr(Journal, call)
+    monkeypatch.setattr(Journal, call, lambda *a, **k: moving.wait() and real(*a, **k))
+    sender = Sender(make_config(broker.url), tmp_path)
+    sender.set_state("porch", "motion", "ON")
+    made = sender.send_visits(2)
+    heard.wait_for("edge-motion/dev/porch/motion", "ON")
+    assert keys(heard.wait_for_events(4)) == keys(made)
+    assert_unbroken(heard.events())
+    assert (sender.outbox["storage"], sender.outbox["error"]) == ("memory", "the disk has stalled")
+    sender.close(0.9)
+    heard.wait_for_latest("edge-motion/dev/status", "offline")
+    moving.set()
 
 
 def test_a_corrupt_journal_is_kept_and_events_go_on(tmp_path, broker):
