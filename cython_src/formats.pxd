@@ -8,6 +8,8 @@ cdef extern from *:
     #define EDGE_PASS __attribute__((target_clones("avx2", "default"))) void
     #else
     #define EDGE_PASS __attribute__((noinline)) void
+    /* Cython wants `inline` on a pass that a .pxd defines. */
+    #pragma GCC diagnostic ignored "-Wattributes"
     #endif
     """
     # The return type of a pass over rows. ARM compiles it once, for NEON; x86-64 compiles the

@@ -14,7 +14,7 @@ import numpy as np
 from edge.config.retraining import TrainedParameters
 from edge.detectors.base import Detector, View
 from edge.detectors.trained.planes import PlaneReader, Planes, Space
-from edge.detectors.trained.sample import Frames, Sample
+from edge.detectors.trained.sample import Frames, Sample, check_sample_size
 from edge.detectors.trained.scene_change import SceneChange
 from edge.kernels.mask_median import MaskMedian
 from edge.picture import Plane
@@ -58,15 +58,13 @@ class TrainedDetector(Detector):
 
     def _apply(self, frame: View, elapsed_s: float) -> Plane:
         planes = self._read(frame)
-        # Before detecting, so that a mask is empty only if `learning` is still true afterwards.
+        mask = np.zeros(planes.shape[1:], np.uint8)
+        if self.model is not None:
+            self.model.detect(planes, self._marks)
+            self._median.apply(self._marks, mask)
+            if self._shared.retrain:
+                self._change.watch(planes[0], mask, elapsed_s)
         self._learn(planes, elapsed_s)
-        if self.model is None:
-            return np.zeros(planes.shape[1:], np.uint8)
-        mask = np.empty(planes.shape[1:], np.uint8)
-        self.model.detect(planes, self._marks)
-        self._median.apply(self._marks, mask)
-        if self._shared.retrain:
-            self._change.watch(planes[0], mask, elapsed_s)
         return mask
 
     def _fit(self, frames: Iterator[View]) -> None:
@@ -80,7 +78,9 @@ class TrainedDetector(Detector):
 
     def _read(self, frame: View) -> Planes:
         if self._reader is None:
-            self._reader = PlaneReader(frame, self._space)
+            reader = PlaneReader(frame, self._space)
+            check_sample_size(reader.planes.shape, self._shared.training_frames)
+            self._reader = reader
         return self._reader.read(frame)
 
     def _learn(self, planes: Planes, elapsed_s: float) -> None:
@@ -100,7 +100,8 @@ class TrainedDetector(Detector):
     def _refresh(self, sample: Sample, planes: Planes, elapsed_s: float) -> None:
         self._since_sampled_s += elapsed_s
         self._since_trained_s += elapsed_s
-        if self._since_sampled_s >= REFRESHES_PER_SAMPLE * self._refresh_s / len(sample.frames):
+        period_s = REFRESHES_PER_SAMPLE * self._refresh_s / self._shared.training_frames
+        if self._since_sampled_s >= period_s:
             self._since_sampled_s = 0.0
             sample.add(planes)
             if self._since_trained_s >= self._refresh_s:
@@ -122,13 +123,7 @@ class TrainedDetector(Detector):
         _, height, width = self._reader.planes.shape
         self.model, self._training = model, None
         self._marks = np.empty((height, width), np.uint8)
-        self._median = MaskMedian(height, width, self._median_size(min(height, width)))
+        self._median = MaskMedian(height, width, self._shared.median_size_for(height, width))
         self._change = SceneChange((height, width), self._shared.absorb_s)
         self._since_sampled_s: float = 0.0
         self._since_trained_s: float = 0.0
-
-    def _median_size(self, shorter_side: int) -> int:
-        if self._shared.median_size != "auto":
-            return self._shared.median_size
-        # A median erases whatever is thinner than half of it, so a small view needs a small one.
-        return 3 if shorter_side < 160 else 5 if shorter_side < 240 else 7

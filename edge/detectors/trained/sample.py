@@ -14,16 +14,19 @@ MAX_SAMPLE_BYTES = 4 * 1024**3  # 100 colour frames of 4K take 2.3 GiB
 Frames = NDArray[np.uint8]
 
 
+def check_sample_size(shape: tuple[int, ...], count: int) -> None:
+    channels, height, width = shape
+    if count * channels * height * width > MAX_SAMPLE_BYTES:
+        raise ConfigError(
+            f"{count} training frames of {width}x{height} pass the limit of "
+            f"{MAX_SAMPLE_BYTES >> 30} GiB; shrink the frames or lower training_frames"
+        )
+
+
 class Sample:
     """Holds copies of up to `capacity` frames. Once it is full, a new one replaces the oldest."""
 
     def __init__(self, shape: tuple[int, ...], capacity: int) -> None:
-        channels, height, width = shape
-        if capacity * channels * height * width > MAX_SAMPLE_BYTES:
-            raise ConfigError(
-                f"{capacity} training frames of {width}x{height} pass the limit of "
-                f"{MAX_SAMPLE_BYTES >> 30} GiB; shrink the frames or lower training_frames"
-            )
         self._slots = np.empty((capacity, *shape), np.uint8)
         self._added = 0
 
