@@ -4,7 +4,7 @@ import struct
 from typing import Any, cast
 
 import numpy as np
-from av.sidedata.sidedata import Type
+from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
@@ -12,6 +12,8 @@ from edge.picture import Image, Picture, Plane
 from edge.sources.orientation import UPRIGHT, Orientation, nearest_orientation
 from edge.sources.shrink import Shrinker
 
+_UNSPECIFIED = 2
+_COMMON_MATRICES = {1, 5, 6, 9}  # BT.709, BT.601 twice, BT.2020
 _PLANAR_BYTES = {"gray"} | {
     f"{family}{sampling}p"
     for family in ("yuv", "yuvj")
@@ -21,7 +23,8 @@ _PLANAR_BYTES = {"gray"} | {
 
 def stored_orientation(frame: VideoFrame) -> Orientation:
     """How a phone, or an editor, says that the video is to be turned."""
-    matrix = frame.side_data.get(Type.DISPLAYMATRIX)
+    # `frame.side_data` would tie the frame, and its pixels, into a reference cycle.
+    matrix = SideDataContainer(frame).get(Type.DISPLAYMATRIX)  # type: ignore[call-arg]
     if matrix is None:
         return UPRIGHT
     return nearest_orientation(*struct.unpack_from("=2i4x2i", bytes(matrix)))
@@ -60,7 +63,11 @@ class Layout:
     def full(self, frame: VideoFrame) -> Image:
         # A frame's own reformatter is not safe to share between threads.
         bgr = VideoReformatter().reformat(
-            frame, width=self._width, format="bgr24", src_color_range=self._range, threads=1
+            _plainly_tagged(frame),
+            width=self._width,
+            format="bgr24",
+            src_color_range=self._range,
+            threads=1,
         )
         return self._orientation.apply(np.array(bgr.to_ndarray(), np.uint8))
 
@@ -71,7 +78,7 @@ class Layout:
     def _planes(self, frame: VideoFrame) -> list[Plane]:
         if self._reformatter is not None:
             frame = self._reformatter.reformat(
-                frame,
+                _plainly_tagged(frame),
                 format="yuv420p",
                 interpolation=Interpolation.AREA,
                 src_color_range=self._range,
@@ -82,6 +89,14 @@ class Layout:
             np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))
             for plane in cast(Any, frame.planes)
         ]
+
+
+def _plainly_tagged(frame: VideoFrame) -> VideoFrame:
+    """FFmpeg refuses to convert a frame with a rare or reserved colour tag, as cameras may set."""
+    frame.color_trc = frame.color_primaries = _UNSPECIFIED
+    if frame.colorspace not in _COMMON_MATRICES:
+        frame.colorspace = _UNSPECIFIED
+    return frame
 
 
 def _key(frame: VideoFrame) -> tuple[int, int, str, int]:

@@ -118,7 +118,8 @@ class Feed:
                     self._fresh_until = -math.inf
 
     def _hand_over(self, source: Source) -> None:
-        patience_s = STALL_S + 1 / self._camera.analysis_fps if source.live else math.inf
+        fps = min(self._camera.analysis_fps, source.fps or math.inf)
+        patience_s = STALL_S + 1 / fps if source.live else math.inf
         for frame in source.frames():
             if self.error is not None:
                 _log.info("%s: frames are arriving", self._key)

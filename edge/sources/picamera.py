@@ -89,7 +89,7 @@ class PiCamera(Sensor):
         )
         while True:
             try:
-                request = self._device.capture_request(wait=STALL_S)
+                request = self._device.capture_request(wait=STALL_S + 1 / self.fps)
             except CaptureTimeout:
                 raise self._fault("it has stopped sending frames", "check its cable") from None
             try:

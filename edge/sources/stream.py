@@ -17,10 +17,10 @@ from edge.config.addresses import shown
 from edge.config.model import Camera
 from edge.config.secrets import read_login
 from edge.errors import SourceError
+from edge.sources.base import STALL_S
 from edge.sources.video import OPEN_ARGUMENTS, Video
 
-# A stall costs two read timeouts: the first only flushes FFmpeg's last frame.
-OPEN_TIMEOUT_S, READ_TIMEOUT_S = 6.0, 4.0
+OPEN_TIMEOUT_S, READ_TIMEOUT_S = 6.0, STALL_S
 # Packets come but no frame does. Some cameras send a keyframe only every 10 s or more.
 _UNDECODED_S = 30.0
 _MAX_LOGIN_BYTES = 127  # FFmpeg cuts a longer one short
@@ -102,6 +102,9 @@ class NetworkStream(Video):
         try:
             # All streams, so that sound going on without pictures does not hold this loop.
             for packet in self._container.demux():
+                # At a timeout FFmpeg first hands over its last, stale packet, and then waits again.
+                if time.monotonic() - asked >= READ_TIMEOUT_S:
+                    raise self._stalled()
                 video = packet.stream_index == self._stream.index
                 if video and self._segmented:
                     self._await_turn(packet.dts)
@@ -116,7 +119,7 @@ class NetworkStream(Video):
                     yield cast("av.Packet[VideoStream]", packet)
                 asked = time.monotonic()
         except (av.ExitError, av.TimeoutError):
-            raise self._fault("the stream has stalled", "check the camera and network") from None
+            raise self._stalled() from None
         except av.FFmpegError as error:
             raise self._fault(
                 f"the stream broke off ({error.strerror})", "check the camera and network"
@@ -150,6 +153,9 @@ class NetworkStream(Video):
         if self.live and self.size != size:
             # A clip's header would be wrong from here on.
             raise self._fault("its picture has changed size", "it is being opened again")
+
+    def _stalled(self) -> SourceError:
+        return self._fault("the stream has stalled", "check the camera and network")
 
     def _no_frames(self) -> SourceError:
         return self._fault("it sends no video that decodes", "set the camera to H.264 or MJPEG")

@@ -1,5 +1,6 @@
 """How a source of encoded video offers its packets to a recorder."""
 
+import weakref
 from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,8 +26,9 @@ class Track:
         import av
 
         # A stream dies with its container, so its parameters move to one that writes nowhere.
-        self._holder = av.open("", "w", format="null")
-        self.template = self._holder.add_stream_from_template(stream, opaque=True)
+        holder = av.open("", "w", format="null")
+        weakref.finalize(self, holder.close)
+        self.template = holder.add_stream_from_template(stream, opaque=True)
         self.size = size
         self.time_base = time_base
         self.orientation = orientation

@@ -97,7 +97,8 @@ class LiveClock:
 class Timeline:
     """Seconds since a recording's first frame, with missing and restarted stamps mended."""
 
-    def __init__(self, fps: float) -> None:
+    def __init__(self, fps: float, longest_gap_s: float = math.inf) -> None:
+        self._longest_gap_s = longest_gap_s
         self._period_s = 1 / fps
         self._offset_s = 0.0
         self._last_s: float | None = None
@@ -105,7 +106,8 @@ class Timeline:
     def place(self, stamp_s: float | None) -> float:
         next_s = 0.0 if self._last_s is None else self._last_s + self._period_s
         if stamp_s is not None:
-            if self._last_s is None or stamp_s + self._offset_s < self._last_s - 2 * self._period_s:
+            gap_s = stamp_s + self._offset_s - (self._last_s or 0.0)
+            if self._last_s is None or not -2 * self._period_s <= gap_s <= self._longest_gap_s:
                 self._offset_s = next_s - stamp_s
             next_s = max(stamp_s + self._offset_s, self._last_s or 0.0)
         self._last_s = next_s

@@ -1,8 +1,9 @@
 """Encoded video through PyAV: what files and network streams share."""
 
+import math
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -21,6 +22,7 @@ from edge.sources.timing import LiveClock, Thinner, Timeline
 
 _FALLBACK_FPS = 25.0  # FFmpeg's own, for video that states no rate and no times
 _MAX_FPS = 240  # a higher figure is the clock's rate, not the camera's
+_JOIN_S = 10.0
 _MAX_UNOFFERED = 256
 _MAX_PIXEL_ASPECT = 4
 # Before PyAV 19, a title that is not UTF-8 stops a file from opening.
@@ -58,14 +60,17 @@ class Video(Source):
         if not self.live and self._container.duration:
             self.duration_s = self._container.duration / av.time_base
         self._tick_s = float(stream.time_base)
-        self._times: LiveClock | Timeline = (
-            self._clock if self.live else Timeline(self.fps or _FALLBACK_FPS)
-        )
+        # In formats such as MPEG-TS, recordings are joined end to end with their stamps unchanged.
+        joinable = self._container.format.flags & av.format.Flags.ts_discont.value
+        timeline = Timeline(self.fps or _FALLBACK_FPS, _JOIN_S if joinable else math.inf)
+        self._times: LiveClock | Timeline = self._clock if self.live else timeline
         self._time_s = 0.0
         self._unoffered: deque[av.Packet[VideoStream]] = deque(maxlen=_MAX_UNOFFERED)
 
         # Only a decoded frame tells how the video is turned, and that it decodes at all.
         rest = self._decode()
+        # Left suspended, it would keep the decoder's memory until a full garbage collection.
+        self._resources.callback(rest.close)
         first = next(rest, None)
         if first is None:
             raise self._no_frames()
@@ -109,7 +114,7 @@ class Video(Source):
             return True
         return needed
 
-    def _decode(self) -> Iterator[VideoFrame]:
+    def _decode(self) -> Generator[VideoFrame, None, None]:
         for packet in self._packets():
             if self._tap is not None and packet.size:
                 self._keep(packet)
@@ -148,7 +153,10 @@ class Video(Source):
         aspect = float(self._stream.sample_aspect_ratio or 1)
         if max(aspect, 1 / aspect) > _MAX_PIXEL_ASPECT:
             aspect = 1
-        self._layout = Layout(frame, aspect, self._orientation, self._camera.analysis_width)
+        try:
+            self._layout = Layout(frame, aspect, self._orientation, self._camera.analysis_width)
+        except av.FFmpegError:
+            raise self._fault(f"its {frame.format.name} pixels do not convert", "use YUV") from None
         self.size = self._layout.size
         # A frame that is neither analysed nor referred to by another need not be decoded.
         self._sparing: str | None = None

@@ -12,6 +12,12 @@ _OPTIONS = {
 _JUMP_S = 5.0
 
 
+class _Output(list[bytes]):
+    def write(self, data: bytes) -> int:
+        self.append(bytes(data))
+        return len(data)
+
+
 class Mp4:
     """Works in memory, so that the caller alone meets the disk's faults."""
 
@@ -19,8 +25,8 @@ class Mp4:
         import av
 
         self.track = track
-        self._output: list[bytes] = []
-        self._container = av.open(self, "w", "mp4", container_options=_OPTIONS)
+        self._output = _Output()
+        self._container = av.open(self._output, "w", "mp4", container_options=_OPTIONS)
         self._stream = self._container.add_stream_from_template(track.template, opaque=True)
         self._stream.codec_context.width, self._stream.codec_context.height = track.size
         if self._stream.codec_context.name == "hevc":
@@ -50,11 +56,6 @@ class Mp4:
         data = b"".join(self._output)
         self._output.clear()
         return data
-
-    def write(self, data: bytes) -> int:
-        """For PyAV, which treats this object as its file."""
-        self._output.append(bytes(data))
-        return len(data)
 
     def _stamps(self, packet: Packet) -> tuple[int, int]:
         """Count from zero and always rise, whatever a camera sends."""

@@ -60,7 +60,11 @@ class MediaStore:
         if not self._loaded:
             self._load()
         entries = {kind: self._entries.get((camera, event_id, kind)) for kind in _ENDINGS}
-        paths = {kind: self.folder / camera / e.name for kind, e in entries.items() if e}
+        paths = {
+            kind: self.folder / camera / entry.name
+            for kind, entry in entries.items()
+            if entry and entry.size and (kind == "clip" or not entry.growing)
+        }
         return {kind: path for kind, path in paths.items() if _regular(path)}
 
     def create(self, start: Message, kind: str) -> "MediaFile":
@@ -92,16 +96,17 @@ class MediaStore:
             for key in [k for k, e in self._entries.items() if e.age_s > longest_s]:
                 if not self._entries[key].growing:
                     self._delete(key)
-            self._free(self._bytes - self.limits.max_mb * 1e6)
+            for key in self._oldest(self._bytes - self.limits.max_mb * 1e6)[0]:
+                self._delete(key)
 
     def _reserve(self, key: Key, size: int) -> None:
         disk = shutil.disk_usage(self.folder / key[0])
         with self._lock:
             over_cap = self._bytes + size - self.limits.max_mb * 1e6
             over_disk = size + min(_RESERVE_BYTES, disk.total // 20) - disk.free
-            excess = max(over_cap, over_disk)
+            oldest, enough = self._oldest(max(over_cap, over_disk))
             # Nothing is deleted for a file that would not fit even then.
-            if excess > 0 and (excess > self._deletable_bytes() or not self._free(excess)):
+            if not (enough and all(map(self._delete, oldest))):
                 reason = "media.max_mb is too small" if over_cap > over_disk else "the disk is full"
                 raise OSError(errno.ENOSPC, reason)
             self._entries[key].size += size
@@ -115,19 +120,16 @@ class MediaStore:
             if size == 0:
                 self._delete(key)
 
-    def _deletable_bytes(self) -> int:
-        return sum(entry.size for entry in self._entries.values() if not entry.growing)
-
-    def _free(self, excess: float) -> bool:
-        oldest = []
+    def _oldest(self, wanted_bytes: float) -> tuple[list[Key], bool]:
+        """The fewest finished files that make up so many bytes, and whether they do."""
+        keys = []
         for key, entry in self._entries.items():
-            if excess <= 0:
+            if wanted_bytes <= 0:
                 break
             if not entry.growing:
-                oldest.append(key)
-                excess -= entry.size
-        kept = [key for key in oldest if not self._delete(key)]
-        return excess <= 0 and not kept
+                keys.append(key)
+                wanted_bytes -= entry.size
+        return keys, wanted_bytes <= 0
 
     def _delete(self, key: Key) -> bool:
         try:

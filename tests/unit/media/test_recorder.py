@@ -1,3 +1,4 @@
+import shutil
 import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -172,6 +173,19 @@ def test_a_clip_plays_wherever_it_is_cut(tmp_path, message):
     for share in (0.3, 0.5, 0.77, 0.9):
         clip.write_bytes(whole[: int(share * len(whole))])
         assert len(read_frames(clip)) >= 50 * share - 12
+
+
+def test_a_clip_that_runs_out_of_room_keeps_its_beginning(tmp_path, message, caplog, monkeypatch):
+    source = write_video(tmp_path / "a.mp4", 50)
+
+    def usage(path, real=shutil.disk_usage):
+        used = sum(file.stat().st_size for file in path.iterdir())
+        return real(path)._replace(total=0, free=source.stat().st_size // 2 - used)
+
+    monkeypatch.setattr(shutil, "disk_usage", usage)
+    [clip] = record(tmp_path, message, source, {8: "start"})
+    assert 10 <= len(play(clip)) <= 30
+    assert "the disk is full; make room" in caplog.text
 
 
 def test_a_codec_that_mp4_cannot_hold_is_reported(tmp_path, message, caplog):

@@ -1,5 +1,7 @@
+import gc
 import io
 import wave
+import weakref
 from fractions import Fraction
 
 import numpy as np
@@ -57,6 +59,8 @@ def test_describes_itself(clip):
         ("rgb.mov", {"codec": "png", "pixels": "rgb24"}),
         ("late.ts", {"times": [1000 + index / 10 for index in range(5)]}),
         ("bare.h264", {}),
+        ("interlaced.mp4", {"options": {"flags": "+ildct+ilme"}}),
+        ("interlaced 10 bit.mp4", {"pixels": "yuv422p10le", "options": {"flags": "+ildct+ilme"}}),
         ("reordered.avi", {"options": {"bf": "2", "b_strategy": "0"}}),
         ("12:30 100%d done?#.MP4", {"format": "mp4"}),
         ("concat:ünï.mp4", {}),
@@ -70,6 +74,29 @@ def test_every_way_of_saving_gives_the_same_frames(tmp_path, monkeypatch, name, 
     for plane, expected in zip(frames[2].small, picture_from_image(card(2), 160), strict=True):
         assert np.abs(plane.astype(int) - expected).mean() < 2
     assert np.abs(frames[2].full().astype(int) - card(2, how.get("size", (320, 240)))).mean() < 4
+
+
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv420p10le"])
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc",
+        "colorprim=bt2020:transfer=smpte2084:colormatrix=bt2020c",
+        "colormatrix=YCgCo:transfer=log100",
+        "colormatrix=GBR",
+    ],
+)
+def test_no_colour_tag_stops_a_picture(tmp_path, pixels, tags):
+    path = write_video(tmp_path / "a.h264", 2, pixels=pixels, options={"x264-params": tags})
+    frames = read_frames(path)
+    assert indices(frames) == [0, 1]
+    assert card_index(frames[1].full()) == pytest.approx(1, abs=1)
+
+
+def test_a_gif_plays(tmp_path):
+    frames = read_frames(write_video(tmp_path / "a.gif", 3, codec="gif", pixels="rgb8"))
+    assert times(frames) == [0, 0.1, 0.2]
+    assert red_corner(frames[2].small) == red_corner(frames[2].full()) == "top left"
 
 
 def test_fps_sets_the_rate_only_of_video_that_has_no_times(tmp_path, clip):
@@ -219,6 +246,18 @@ def test_a_bad_file_gets_its_cause_and_remedy(tmp_path, name, make, message):
     make(tmp_path / name)
     with pytest.raises(SourceError, match=f"{name}: .*{message}"):
         read_frames(tmp_path / name)
+
+
+def test_closing_frees_the_decoder_without_the_garbage_collector(clip):
+    gc.disable()
+    try:
+        with open_source(Camera(source=str(clip)), lambda packet: None) as source:
+            next(source.frames())
+        closed = weakref.ref(source)
+        del source
+        assert closed() is None
+    finally:
+        gc.enable()
 
 
 def test_laps_name_each_stage_in_turn(clip):

@@ -52,6 +52,7 @@ def test_a_damaged_image_is_named_and_left_out(tmp_path, caplog):
     (tmp_path / "0.jpg").write_bytes(b"")
     save(tmp_path / "1.jpg", card())
     save(tmp_path / "2.jpg", card())
+    (tmp_path / "3.jpg").write_bytes((tmp_path / "2.jpg").read_bytes()[:1200])
     frames = read_frames(tmp_path)
     assert [(frame.time_s, frame.stuck) for frame in frames] == [(0.1, False), (0.2, True)]
     assert "0.jpg is damaged" in caplog.text

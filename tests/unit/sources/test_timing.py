@@ -37,6 +37,11 @@ def test_timeline_mends_missing_and_restarted_stamps():
     assert placed == pytest.approx([0, 0.2, 0.3, 0.4, 0.9, 0.9, 1.0])
 
 
+def test_a_long_gap_counts_unless_recordings_may_be_joined():
+    assert list(map(Timeline(10).place, (0, 60))) == [0, 60]
+    assert list(map(Timeline(10, longest_gap_s=10).place, (0, 60))) == pytest.approx([0, 0.1])
+
+
 @pytest.fixture
 def arrive(monkeypatch):
     clock = LiveClock()
