@@ -9,6 +9,7 @@ from selenium.webdriver import Keys
 from edge.config.load import load_config
 from edge.demo.camera import looping_camera
 from edge.scenes.actors import across, walker
+from edge.scenes.nuisances import spider_web
 from tests.support.browser import open_browser
 from tests.support.daemon import DEVICE, Daemon
 from tests.support.mosquitto import Mosquitto, wait_until
@@ -131,7 +132,8 @@ def test_an_area_is_drawn_moved_reshaped_and_deleted(config, phone):
 def test_settings_hold_at_once_for_one_camera_and_names_stay_text(config, camera, tmp_path):
     with config.open("a") as file:
         file.write(
-            f'[web]\npassword = "open"\n[cameras.yard]\nsource = "{camera}"\nname = "{MARKUP}"\n'
+            '[web]\nlisten = "127.0.0.1:0"\npassword = "open"\n'
+            f'[cameras.yard]\nsource = "{camera}"\nname = "{MARKUP}"\n'
             f'zones.all = {{ name = "{MARKUP}", points = [[0, 0], [1, 0], [1, 1], [0, 1]] }}\n'
         )
     with (
@@ -174,6 +176,19 @@ def test_with_no_file_it_says_why_it_cannot_save(camera, tmp_path):
         browser.wait_for_text("#why", "In zone")
         browser.wait_for_text("#unsaved", "no config file")
         assert browser.read("#save", "disabled")
+
+
+def test_it_offers_to_ignore_what_never_rests(config, camera, tmp_path):
+    write_scene(tmp_path / "web.mp4", spider_web(), seconds=10)
+    with looping_camera(tmp_path / "web.mp4") as url:
+        config.write_text(config.read_text().replace(camera, url))
+        with start(config) as daemon, open_browser() as browser:
+            browser.open(address(daemon))
+            browser.find("#found .restless")
+            browser.wait_for_text("#offers", "left")
+            browser.click("#offers button")
+            xs, ys = np.transpose(save(browser, config)["porch"].ignore["restless"].points)
+            assert xs.min() < xs.max() < 0.3 and ys.min() < ys.max() < 0.6  # the web's corner
 
 
 def test_the_daemon_refuses_the_network_without_a_password(camera, tmp_path):
