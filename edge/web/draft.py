@@ -66,7 +66,11 @@ class Draft:
             if path is None or reason:
                 raise ConfigError(reason)
             save_cameras(path, before.cameras, wanted.cameras)
-            self._backend.reload()
+            self._saved = wanted
+            try:
+                self._backend.reload()
+            except ConfigError as error:
+                return f"Saved, but the daemon cannot start from the file as it is: {error}"
             self._saved = self._previewed = self._backend.config
             beaten = {
                 name

@@ -83,6 +83,16 @@ def test_cats_get_a_size_limit_and_not_an_ignored_lawn(cats):
     assert result["scores"]["held_out"] == {"wanted": 2, "caught": 2, "false_events": 0}
 
 
+def test_something_large_on_the_visitors_path_gets_an_upper_limit(cats, tmp_path):
+    shutil.copytree(cats / "yes", tmp_path / "yes")
+    for n in range(2):
+        sheet = animal([(3, 0.25, 0.65), (6, 0.75, 0.65)], 0.4 + n / 20)
+        write_scene(tmp_path / "no" / f"{n}.mp4", sheet, **SMALL)
+    result = tuned(tmp_path)
+    assert list(result["proposal"]) == ["max_area"]
+    assert result["scores"]["held_out"] == {"wanted": 2, "caught": 2, "false_events": 0}
+
+
 def test_it_is_repeatable_and_writes_only_when_asked(cats, config):
     first, second = (tune(cats, "--config", config).output for _ in range(2))
     assert first == second and "1 false" in first and "Nothing was saved" in first

@@ -53,6 +53,14 @@ def test_with_no_file_it_previews_and_says_why_it_cannot_save(ask, backend):
     assert backend.sensitivity("porch") == 70
 
 
+def test_it_says_when_another_part_of_the_file_has_been_broken(ask, backend):
+    ask(PORCH, "PATCH", {"sensitivity": 9})
+    backend.config_path.write_text(backend.config_path.read_text().replace("url", "ulr"))
+    status = ask("/api/save", "POST", {}).json
+    assert "mqtt.ulr" in status["warning"] and not status["unsaved"]
+    assert "sensitivity = 9" in backend.config_path.read_text()
+
+
 def test_it_says_when_a_flag_beats_what_was_saved(ask, backend):
     backend.flags = {"detector": "fusion"}
     ask(PORCH, "PATCH", {"detector": "cpb", "sensitivity": 9})
