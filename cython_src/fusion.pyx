@@ -177,7 +177,7 @@ cdef class FusionKernel:
             self.background.start(self.seen)
             self.blobs.clear()
         else:
-            self.shift = find_shake(self.grid, self.seen.y, self.evidence.expected.y)
+            self.shift = find_shake(self.grid, self.seen.y, self.evidence.expected.y, last)
         cdef bint shaken = self.shift.x != 0 or self.shift.y != 0
         if shaken:
             # Cells that have left the view are taken to be as expected.

@@ -1,12 +1,15 @@
 # From pixels to cells of 2x2 and back, with the camera's shake taken out and put back.
 
 cdef enum:
-    MAX_SHAKE = 8  # cells
+    MAX_SHAKE = 12  # cells
+    MAX_MOVES = 3
     SHAKE_ROWS = 12
     # A cell that differs by more shows an object, and says no more about the shift.
     SHAKE_CAP = 80
-    # If nothing fits better than this, the light has jumped or the view is covered.
-    NO_FIT = 256 * SHAKE_CAP // 2
+    # A fit this good needs no wide search. With none better than NO_FIT, the light has jumped or
+    # the view is covered.
+    GOOD_FIT = 256 * 10
+    NO_FIT = 256 * 50
 
 
 cdef struct Rows:
@@ -65,7 +68,7 @@ cdef vector_pass cells_from_bgr(
         luma = <uint16_t>(15 * blue + 75 * green + 38 * red + 32) >> 6
         y[i] = luma
         u[i] = <int16_t>(9 * (2 * blue - luma) + 8) >> 4
-        v[i] = <int16_t>(23 * (2 * red - luma) + 16) >> 5
+        v[i] = <int16_t>(11 * (2 * red - luma) + 8) >> 4
 
 
 cdef void gather_cells(
@@ -106,7 +109,7 @@ cdef vector_pass add_mismatch(
 
 
 cdef inline int shake_reach(Grid grid) noexcept nogil:
-    return min(<int>MAX_SHAKE, grid.width // 16, grid.height // 8)
+    return min(<int>MAX_SHAKE, grid.width // 12, grid.height // 8)
 
 
 cdef int mismatch_at(Grid grid, int16_t* seen, int16_t* expected, int x, int y) noexcept nogil:
@@ -136,11 +139,17 @@ cdef inline int half_step(int before, int best, int after) noexcept nogil:
     return 0
 
 
-cdef Shift find_shake(Grid grid, int16_t* seen, int16_t* expected) noexcept nogil:
-    """How many pixels the view has moved: a three-step search, then half a cell."""
-    cdef int reach = shake_reach(grid), step = 4, neighbour, x, y, mismatch
+cdef Shift find_shake(Grid grid, int16_t* seen, int16_t* expected, Shift last) noexcept nogil:
+    """How many pixels the view has moved: downhill in ever smaller steps, then half a cell."""
+    cdef int reach = shake_reach(grid), step = 4, moves = 0, neighbour, x, y, mismatch
     cdef int unmoved = mismatch_at(grid, seen, expected, 0, 0), least_mismatch = unmoved
-    cdef Shift best = Shift(0, 0), centre
+    cdef Shift best = Shift(0, 0), centre = Shift(last.x // 2, last.y // 2)
+    if centre.x or centre.y:
+        mismatch = mismatch_at(grid, seen, expected, centre.x, centre.y)
+        if mismatch < least_mismatch:
+            least_mismatch, best = mismatch, centre
+    if least_mismatch < GOOD_FIT:
+        step = 1
     while step:
         centre = best
         for neighbour in range(9):
@@ -149,7 +158,9 @@ cdef Shift find_shake(Grid grid, int16_t* seen, int16_t* expected) noexcept nogi
                 mismatch = mismatch_at(grid, seen, expected, x, y)
                 if mismatch < least_mismatch:
                     least_mismatch, best = mismatch, Shift(x, y)
-        step >>= 1
+        moves += 1
+        if moves == MAX_MOVES or (best.x == centre.x and best.y == centre.y):
+            step, moves = step >> 1, 0
     if least_mismatch > NO_FIT:
         return Shift(0, 0)
     if not clearly_less(least_mismatch, unmoved):

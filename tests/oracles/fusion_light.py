@@ -37,7 +37,9 @@ class Light:
         row, column = divmod(seat, 4)
         top, left = row * height // 3, column * width // 4
         bottom, right = (row + 1) * height // 3, (column + 1) * width // 4
-        return self.blocks.reshape(self.shape)[top : max(bottom, top + 1), left : max(right, left + 1)]
+        return self.blocks.reshape(self.shape)[
+            top : max(bottom, top + 1), left : max(right, left + 1)
+        ]
 
     def candidates(self, seat, turn):
         region = self.region(seat).ravel()

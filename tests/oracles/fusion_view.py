@@ -1,5 +1,7 @@
 """The fusion oracle's stages that keep no state: cells, shake, blobs and the mask."""
 
+from functools import cache
+
 import numpy as np
 
 CLEAR, OBJECT, DOUBTFUL, GHOST = range(4)
@@ -38,18 +40,19 @@ def cells_of(frame, shift=(0, 0), unseen=0):
     else:
         blue, green, red = np.moveaxis((a + b + 1) // 2 + (c + d + 1) // 2, 2, 0)
         luma = (15 * blue + 75 * green + 38 * red + 32) // 64
-        cells = [luma, (9 * (2 * blue - luma) + 8) // 16, (23 * (2 * red - luma) + 16) // 32]
+        cells = [luma, (9 * (2 * blue - luma) + 8) // 16, (11 * (2 * red - luma) + 8) // 16]
     return np.where(visible, cells, unseen)
 
 
-def find_shake(seen, expected):
+def find_shake(seen, expected, last):
     height, width = seen.shape
-    reach = min(8, width // 16, height // 8)
+    reach = min(12, width // 12, height // 8)
     inset = reach + 1
     height, width = height - 2 * inset, width - 2 * inset
     rows = inset + np.arange(min(12, height))[:, None] * (height // min(12, height))
     columns = inset + np.arange(width // 16 * 16 or width)
 
+    @cache
     def mismatch(x, y):
         gaps = abs(seen[rows + y, columns + x] - expected[rows, columns]).clip(max=80)
         return gaps.sum() * 256 // gaps.size
@@ -62,12 +65,12 @@ def find_shake(seen, expected):
             return 1
         return -1 if 2 * (before - best) < after - best and clearly_less(best, after) else 0
 
-    x = y = 0
-    for step in (4, 2, 1):
+    x, y = min([(0, 0), (int(last[0] / 2), int(last[1] / 2))], key=lambda place: mismatch(*place))
+    for step in np.repeat([1] if mismatch(x, y) < 256 * 10 else [4, 2, 1], 3):
         ring = [(x + i * step, y + j * step) for j in (-1, 0, 1) for i in (-1, 0, 1)]
         ring = [place for place in ring if max(map(abs, place)) <= reach]
         x, y = min([(x, y), *ring], key=lambda place: mismatch(*place))
-    if mismatch(x, y) > 256 * 40:
+    if mismatch(x, y) > 256 * 50:
         return 0, 0
     if not clearly_less(mismatch(x, y), mismatch(0, 0)):
         x = y = 0
