@@ -51,16 +51,15 @@ def command(
         load_examples(wanted, unwanted, before, progress.update) as examples,
     ):
         after, rows = tune(before, examples)
-    proposal = report.changes(before, after)
     if as_json:
-        click.echo(report.as_json(key, proposal, rows))
+        click.echo(report.as_json(key, before, after, rows))
     else:
-        click.echo("\n".join(report.as_text(key, proposal, rows)))
+        click.echo("\n".join(report.as_text(key, before, after, rows)))
 
     if write and config_path and after != in_file:
         # What the flags set is saved too, since the scores hold only with it.
         save_cameras(config_path, {key: in_file}, {key: after})
         click.echo(f"Saved in {config_path}. Apply it: systemctl reload edge-motion", err=True)
-    elif proposal:
+    elif after != before:
         flags = "--write" if config_path else "--config FILE --write"
         click.echo(f"Nothing was saved. To save it, add {flags}.", err=True)

@@ -13,7 +13,8 @@ from edge.config.limits import MAX_AREAS, MAX_POLYGON_POINTS
 from edge.config.model import Area, Camera
 from edge.measure.tuning.examples import COLUMNS, ROWS, Cells, Example
 
-_MOST_IGNORED = 0.5  # of the view; more would hide a fault rather than mend it
+_PREFIX = "tuned_"
+_MOST_IGNORED = 0.4  # of the view; more would hide a fault rather than mend it
 _SIZE_MARGIN = 1.5
 
 
@@ -52,6 +53,15 @@ def limit_size(camera: Camera, examples: Sequence[Example]) -> Camera:
     return replace(camera, min_area=least, max_area=most) if least < most else camera
 
 
+def tuned_share(camera: Camera) -> float:
+    """How much of the view the areas from this and earlier runs hide."""
+    hidden = np.zeros((400, 400), np.uint8)
+    for key, area in camera.ignore.items():
+        if key.startswith(_PREFIX):
+            cv2.fillPoly(hidden, [np.rint(np.array(area.points) * 400).astype(np.int32)], (1,))
+    return float(hidden.mean())
+
+
 def _hits(camera: Camera, examples: Sequence[Example]) -> NDArray[np.int_]:
     footprints = [example.outcome(camera).footprint for example in examples if not example.wanted]
     return np.asarray(np.sum(footprints, axis=0), np.int_)
@@ -71,10 +81,7 @@ def _ignoring(camera: Camera, cells: Cells) -> Camera:
         cv2.CHAIN_APPROX_SIMPLE,
     )[0]
     shapes = [_tidied(outline) for outline in outlines]
-    share = sum(cv2.contourArea(shape) for shape in shapes) / (4 * ROWS * COLUMNS)
-    if share > _MOST_IGNORED or len(camera.ignore) + len(shapes) > MAX_AREAS:
-        return camera
-    keys = (key for key in (f"tuned_{n}" for n in count(1)) if key not in camera.ignore)
+    keys = (key for key in (f"{_PREFIX}{n}" for n in count(1)) if key not in camera.ignore)
     areas = {
         key: Area(
             tuple(
@@ -84,7 +91,9 @@ def _ignoring(camera: Camera, cells: Cells) -> Camera:
         )
         for shape, key in zip(shapes, keys, strict=False)
     }
-    return replace(camera, ignore=camera.ignore | areas)
+    wider = replace(camera, ignore=camera.ignore | areas)
+    modest = tuned_share(wider) <= _MOST_IGNORED and len(wider.ignore) <= MAX_AREAS
+    return wider if modest else camera
 
 
 def _tidied(outline: cv2.typing.MatLike) -> cv2.typing.MatLike:

@@ -7,12 +7,13 @@ import click
 import msgspec
 
 from edge.config.model import Camera
+from edge.measure.tuning.remedies import tuned_share
 from edge.measure.tuning.search import Row
 
 _COLUMNS = ("before", "after", "held_out")
 
 
-def changes(before: Camera, after: Camera) -> dict[str, Any]:
+def _changes(before: Camera, after: Camera) -> dict[str, Any]:
     """The proposal, as keys under the camera's table."""
     keys = ("sensitivity", "min_area", "max_area")
     changed = {
@@ -22,18 +23,19 @@ def changes(before: Camera, after: Camera) -> dict[str, Any]:
     return changed | {f"ignore.{key}.points": area.points for key, area in new.items()}
 
 
-def as_json(key: str, proposal: dict[str, Any], rows: Sequence[Row]) -> bytes:
+def as_json(key: str, before: Camera, after: Camera, rows: Sequence[Row]) -> bytes:
     return msgspec.json.encode(
         {
             "camera": key,
-            "proposal": proposal,
+            "proposal": _changes(before, after),
             "clips": [row._asdict() | {"clip": click.format_filename(row.clip)} for row in rows],
             "scores": {column: _score(rows, column) for column in _COLUMNS},
         }
     )
 
 
-def as_text(key: str, proposal: dict[str, Any], rows: Sequence[Row]) -> Iterator[str]:
+def as_text(key: str, before: Camera, after: Camera, rows: Sequence[Row]) -> Iterator[str]:
+    proposal = _changes(before, after)
     names = [click.format_filename(row.clip) for row in rows]
     width = max(len("visits caught"), *map(len, names))
 
@@ -58,6 +60,8 @@ def as_text(key: str, proposal: dict[str, Any], rows: Sequence[Row]) -> Iterator
         yield f"Proposed, under [cameras.{key}]:"
         for name, value in proposal.items():
             yield f"  {name} = {msgspec.json.format(msgspec.json.encode(value).decode(), indent=0)}"
+        if after.ignore != before.ignore:
+            yield f"That hides {tuned_share(after):.0%} of the view, visitors included."
     elif all(bool(row.before) == row.wanted for row in rows):
         yield "The present settings get every clip right."
     else:

@@ -86,7 +86,7 @@ def test_cats_get_a_size_limit_and_not_an_ignored_lawn(cats):
 def test_something_large_on_the_visitors_path_gets_an_upper_limit(cats, tmp_path):
     shutil.copytree(cats / "yes", tmp_path / "yes")
     for n in range(2):
-        sheet = animal([(3, 0.25, 0.65), (6, 0.75, 0.65)], 0.4 + n / 20)
+        sheet = animal([(3, 0.25, 0.65), (7, 0.75, 0.65)], 0.4 + n / 20)
         write_scene(tmp_path / "no" / f"{n}.mp4", sheet, **SMALL)
     result = tuned(tmp_path)
     assert list(result["proposal"]) == ["max_area"]
@@ -157,6 +157,15 @@ def test_it_refuses_before_searching(cats, monkeypatch):
     assert "add --config" in tune(cats, "--write").output
     monkeypatch.setattr(examples, "MAX_STORED_BYTES", 100_000)
     assert "too long in all" in tune(cats).output
+
+
+def test_area_upon_area_never_blinds_the_camera():
+    camera = Camera(source="0")
+    for top in (0, 10, 20):
+        cells = np.zeros((examples.ROWS, examples.COLUMNS), bool)
+        cells[top : top + 7] = True
+        camera = _ignoring(camera, cells)
+    assert list(camera.ignore) == ["tuned_1"]
 
 
 @pytest.mark.parametrize("seed", range(20))
