@@ -92,7 +92,8 @@ def _assert_never_online_with_a_stale_on(heard):
 def restart_the_broker_under_a_fleet(folder, count):
     """Boards from one image, which differ only in their serial number, as threads."""
     with Mosquitto(folder) as broker:
-        heard = broker.subscribe("edge-motion/#")
+        # The only subscriber: a later one would get descriptors too high for paho's select().
+        heard = broker.subscribe()
         config = make_config(broker.url)
         names = [_device_id(folder, config, serial) for serial in range(count)]
         assert names == [_device_id(folder, config, serial) for serial in range(count)]
@@ -105,20 +106,20 @@ def restart_the_broker_under_a_fleet(folder, count):
             for board, own in zip(fleet, made, strict=True):
                 own += board.send_visits(2)
             time.sleep(3)
-            broker.start()
             restarted_s = time.monotonic()
+            broker.start()
             for board, own in zip(fleet, made, strict=True):
                 own += board.send_visits(1)
             events = heard.wait_for_events(8 * count, timeout_s=180)
-            retained = broker.retained()
+            afresh = {m.topic: m.text for m in heard.messages() if m.time_s > restarted_s}
         finally:
             with ThreadPoolExecutor(20) as pool:
                 list(pool.map(lambda board: board.close(20), fleet))
 
     for name, own in zip(names, made, strict=True):
         assert keys(event for event in events if event["device"] == name) == keys(own)
-        assert retained[f"edge-motion/{name}/status"] == "online"
-    assert sum(topic.startswith("homeassistant/") for topic in retained) == count
+        assert afresh[f"edge-motion/{name}/status"] == "online"
+    assert sum(topic.startswith("homeassistant/") for topic in afresh) == count
     assert "already connected" not in broker.log()
     returns = [
         message.time_s - restarted_s
