@@ -3,19 +3,22 @@
 import logging
 import time
 
+# As `extra`, it marks the answer to something that the user did. Those are always logged.
+ASKED_FOR = {"asked_for": True}
+
 _REPEAT_S = 60
 _REMEMBERED = 512
 
 
 class OncePerMinute(logging.Filter):
-    """Drops a warning or error whose text was logged in the last minute."""
+    """Drops a line that was logged in the last minute: a fault, or the recovery that follows it."""
 
     def __init__(self) -> None:
         super().__init__()
         self._logged: dict[str, float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if record.levelno < logging.WARNING:
+        if getattr(record, "asked_for", False):
             return True
         text, now = record.getMessage(), time.monotonic()
         if now - self._logged.get(text, -_REPEAT_S) < _REPEAT_S:

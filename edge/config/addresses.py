@@ -44,7 +44,8 @@ def host_and_port(url: str) -> tuple[str, int | None]:
 def shown(address: str) -> str:
     """An address fit for output: of a URL, only the scheme, host and port."""
     if "://" not in address:
-        return address
+        # It may be a mistyped URL, such as admin:secret@camera/live.
+        return re.sub(r"(?s)^.*:.*@", "…@", address)
     scheme = address.partition("://")[0]
     try:
         host, port = host_and_port(address)

@@ -19,6 +19,7 @@ from edge.config.secrets import read_password
 from edge.daemon.systemd import notify
 from edge.daemon.watcher import Watcher
 from edge.errors import ConfigError, EdgeMotionError
+from edge.logs import ASKED_FOR
 from edge.motion.result import Step
 from edge.outputs.delivery import Delivery
 from edge.outputs.media import MediaStore
@@ -87,6 +88,10 @@ class Daemon:
             self._stop_cameras(list(self._watchers))
             self._delivery.close(_DELIVERY_STOP_S if signalled else _LAST_DELIVERY_S)
             self._overrides.close()
+        if self.config.mqtt is not None and (
+            waiting := self._delivery.health()["outbox"]["waiting"]
+        ):
+            log.warning("%d event messages have not reached the broker", waiting)
         if self._fault is not None:
             raise EdgeMotionError(self._fault)
 
@@ -180,9 +185,9 @@ class Daemon:
         notify("RELOADING=1")
         try:
             self.reload()
-            log.info("reloaded the config")
+            log.info("reloaded the config", extra=ASKED_FOR)
         except EdgeMotionError as error:
-            log.error("keeping the old config: %s", error)
+            log.error("keeping the old config: %s", error, extra=ASKED_FOR)
         notify("READY=1")
 
     def _apply(self, config: Config) -> None:
@@ -192,6 +197,7 @@ class Daemon:
                 raise ConfigError("device_id cannot change in a reload; restart the service")
             same_store = config.media.folder == self.config.media.folder
             self._delivery.check(config)
+            earlier = dict(self._watchers)
             self._stop_cameras(
                 key
                 for key, watcher in self._watchers.items()
@@ -207,7 +213,7 @@ class Daemon:
                 if key in self._watchers:
                     self._instruct(key)
                 else:
-                    self._start_camera(key, camera)
+                    self._start_camera(key, camera, earlier.get(key))
 
     def _on_command(self, key: str, name: str, value: bool | int) -> None:
         if camera := self.config.cameras.get(key):
@@ -223,8 +229,10 @@ class Daemon:
                 camera = msgspec.structs.replace(camera, sensitivity=sensitivity)
                 watcher.configure(camera, self._overrides.armed(key))
 
-    def _start_camera(self, key: str, camera: Camera) -> None:
+    def _start_camera(self, key: str, camera: Camera, earlier: Watcher | None) -> None:
         watcher = Watcher(key, camera, self._device, self._delivery, self.media)
+        if earlier is not None:
+            watcher.succeed(earlier)
         self._watchers[key] = watcher
         self._instruct(key)
         self._threads[key] = [

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _WAIT_S = 0.2  # how soon a command or a stop is seen while no frames come
 _HISTORY_S = 60
+_SAME_PROPORTIONS = 0.04  # the small picture's sides are rounded
 
 # The source and the recorder read these once. All other keys apply between two frames.
 _OPENING_KEYS = (
@@ -51,6 +52,7 @@ class Watcher:
         self._stopping = False
         self._available = False
         self._openings = 0
+        self._shape: tuple[int, ...] = ()
         self._published: tuple[bool, frozenset[str], str] | None = None
         self._frames = 0
         self._rate_since = (time.monotonic(), 0)
@@ -71,6 +73,10 @@ class Watcher:
         self._wanted = (camera, armed)
         self._set("armed", _on_off(armed))
         self._set("sensitivity", str(camera.sensitivity))
+
+    def succeed(self, old: "Watcher") -> None:
+        """Carry on from the watcher that this one replaces."""
+        self._shape = old._shape
 
     def stop(self) -> None:
         self._stopping = True
@@ -124,6 +130,8 @@ class Watcher:
         if self._openings != self.feed.openings:
             self._openings = self.feed.openings
             self._interrupt("source_lost")
+        if frame.small.y.shape != self._shape:
+            self._note_shape(frame.small.y.shape)
         if not self._available:
             self._available = True
             self._set("available", "online")
@@ -134,6 +142,14 @@ class Watcher:
         self.latest = frame, step
         self.history.append((step.time_s, step.activity))
         self._frames += 1
+
+    def _note_shape(self, shape: tuple[int, ...]) -> None:
+        old, self._shape = self._shape, shape
+        drawn = self.camera.zones or self.camera.ignore
+        if drawn and old and abs(shape[0] * old[1] / (shape[1] * old[0]) - 1) > _SAME_PROPORTIONS:
+            log.warning(
+                "%s: the aspect ratio has changed; check its zones and ignore areas", self.key
+            )
 
     def _go_offline(self, reason: Reason) -> None:
         self._interrupt(reason)

@@ -1,5 +1,6 @@
 """A year's wear in minutes: the real daemon and broker, and a camera on a fast clock."""
 
+import re
 import sys
 import time
 from pathlib import Path
@@ -12,13 +13,14 @@ EVENTS, RECONNECTIONS = 1000, 200
 
 
 def footprint(pid):
-    """Resident MB, threads and descriptors: the least of several looks, to skip passing ones."""
+    """Private MB, threads and descriptors: the least of several looks, to skip passing ones."""
     looks = []
     for _ in range(10):
         process = Path(f"/proc/{pid}")
-        pages = int((process / "statm").read_text().split()[1])
+        # Not the libraries' own pages: the kernel may drop those, which would hide a leak.
+        kilobytes = int(re.search(r"RssAnon:\s*(\d+)", (process / "status").read_text())[1])
         counts = (len(list((process / name).iterdir())) for name in ("task", "fd"))
-        looks.append((pages * 4096 / 1e6, *counts))
+        looks.append((kilobytes / 1000, *counts))
         time.sleep(0.05)
     return tuple(map(min, zip(*looks, strict=True)))
 
@@ -52,6 +54,6 @@ def test_a_million_frames_leave_nothing_behind(tmp_path):
         assert daemon.stop() == 0
 
     print(f"\n{count * FRAMES_PER_VISIT} frames, {count} events, {RECONNECTIONS} reconnections")
-    print(f"resident MB, threads, descriptors: {before} before, {after} after")
+    print(f"private MB, threads, descriptors: {before} before, {after} after")
     assert after[0] - before[0] < 5
     assert after[1:] == before[1:]

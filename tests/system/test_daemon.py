@@ -129,6 +129,17 @@ def test_reload_changes_only_what_changed(tmp_path, broker, busy, still):
         assert "offline" not in heard.texts(f"{BASE}/porch/available")[1:]
 
 
+def test_a_new_aspect_ratio_warns_about_the_zones(tmp_path, broker, still):
+    heard, config = broker.subscribe(), tmp_path / "config.toml"
+    config.write_text(f'[cameras.a]\nsource = "{still}"\nzones.all.points = {WHOLE_VIEW}\n')
+    with Daemon(tmp_path, "--config", config, "--mqtt", broker.url) as daemon:
+        heard.wait_for(f"{BASE}/a/available", "online")
+        assert "aspect" not in daemon.log
+        config.write_text(config.read_text() + "rotate = 90\n")
+        daemon.reload()
+        daemon.wait_for_log("a: the aspect ratio has changed")
+
+
 def test_the_watchdog_hears_only_from_a_turning_loop(tmp_path, still):
     hang = tmp_path / "hang"
     faulty = f"""

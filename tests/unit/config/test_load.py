@@ -168,6 +168,11 @@ def test_no_password_in_a_url_is_ever_shown():
         assert "4711" not in said + shown(url), url
 
 
+@pytest.mark.parametrize("start", ["", "rtsp:/", "rtsp//", "rtsp:"])
+def test_a_mistyped_url_hides_its_password_too(start):
+    assert shown(f"{start}admin:p@ss@camera/live") == "…@camera/live"
+
+
 def test_damaged_files_load_or_give_one_line():
     rng = random.Random(0)
     pieces = [*"[]{}=.,\"'#\n\0-", "1e999", "true", "[[", "cameras", "zones", "preset"]
