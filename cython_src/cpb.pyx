@@ -9,17 +9,28 @@ from libc.string cimport memchr, memset
 
 from cpb_blocks cimport MAX_SET_ASIDE, Cell, add_columns, block_mean, find_spans
 from cpb_vote cimport (
-    CHUNK, MAX_SUPPORTERS, Chunk, Pairs, Span, decide_chunk, pack_colour, unsteady_mask
+    CACHE_LINE, CHUNK, MAX_SUPPORTERS, Chunk, Pairs, Span, decide_chunk, pack_colour,
+    unsteady_mask,
 )
-from formats cimport bytes_in, bytes_out, level_q7, root_q7, vector_pass, weight_u8
+from formats cimport bytes_in, bytes_out, level_q6, root_q6, vector_pass, weight_u8
 
 import numpy as np
 
 cdef enum:
     MAX_POOL = 96  # so the weights of a pixel sum to less than 2**15
     MAX_BLOCK_SIDE = 64
-    MAX_LEVEL = 255 << 7
+    MAX_LEVEL = 255 << 6
+    MAX_ROOT = 181
     VOTE_BITS = 12
+
+
+ctypedef fused field:
+    uint8_t
+    uint16_t
+
+
+cdef inline void _swap_values(field* one, field* other) noexcept nogil:
+    one[0], other[0] = other[0], one[0]
 
 
 cdef vector_pass _find_noise(
@@ -50,12 +61,13 @@ cdef class PairVoter:
     cdef Py_ssize_t height, width
     cdef int32_t[::1] tops, lefts
     cdef uint16_t[::1] cell_of, columns
-    cdef level_q7[:, ::1] block_means, residuals, table
+    cdef level_q6[:, ::1] block_means, residuals, table
     cdef uint8_t[:, ::1] cells, chunks
     cdef uint8_t[::1] noise
-    cdef uint16_t[:, :, ::1] blocks
-    cdef weight_u8[:, :, ::1] weights
-    cdef root_q7[:, :, :, ::1] tolerances
+    # A row of lanes for each pair of each chunk: see `_row`.
+    cdef uint16_t[:, ::1] blocks
+    cdef weight_u8[:, ::1] weights
+    cdef root_q6[:, :, ::1] tolerances
 
     def __cinit__(
         self, tuple shape, tuple block_size, tops, lefts, cells, block_means, int supporters,
@@ -88,15 +100,20 @@ cdef class PairVoter:
         self.columns = np.zeros(self.width, np.uint16)
         self.noise = np.zeros(self.width, np.uint8)
         chunks = (self.height * self.width + CHUNK - 1) // CHUNK
-        self.chunks = np.zeros((chunks, sizeof(Chunk)), np.uint8)
-        self.blocks = np.zeros((chunks, self.pool, CHUNK), np.uint16)
-        self.weights = np.zeros((chunks, self.pool, CHUNK), np.uint8)
-        self.tolerances = np.zeros((chunks, self.pool, self.channels, CHUNK), np.uint8)
+        # One allocation, as NumPy asks for huge pages only for a large one.
+        pairs = chunks * self.pool * CHUNK
+        sizes = np.cumsum([2 * pairs, pairs, self.channels * pairs, chunks * sizeof(Chunk)])
+        memory = np.zeros(sizes[3] + CACHE_LINE, np.uint8)
+        parts = np.split(memory[-memory.ctypes.data % CACHE_LINE:], sizes)
+        self.blocks = parts[0].view(np.uint16).reshape(-1, CHUNK)
+        self.weights = parts[1].reshape(-1, CHUNK)
+        self.tolerances = parts[2].reshape(-1, self.channels, CHUNK)
+        self.chunks = parts[3].reshape(chunks, sizeof(Chunk))
 
     def store(
-        self, Py_ssize_t first, const level_q7[:, :] means not None,
+        self, Py_ssize_t first, const level_q6[:, :] means not None,
         const uint16_t[:, :] blocks not None, const weight_u8[:, :] weights not None,
-        const root_q7[:, :, :] tolerances not None,
+        const root_q6[:, :, :] tolerances not None,
     ):
         """Take the pools of some pixels, from number `first` on in raster order.
 
@@ -105,14 +122,14 @@ cdef class PairVoter:
         """
         cdef Py_ssize_t index, pair, channel, number, lane, count = means.shape[0]
         cdef Chunk* chunk
-        cdef root_q7 tolerance, tightest, loosest
+        cdef root_q6 tolerance, tightest, loosest
         if not (
             0 <= first <= self.height * self.width - count
             and blocks.shape[0] == weights.shape[0] == tolerances.shape[0] == count
             and blocks.shape[1] == weights.shape[1] == tolerances.shape[1] == self.pool
             and means.shape[1] == tolerances.shape[2] == self.channels
             and np.max(blocks) < self.cell_of.shape[0]
-            and 0 <= np.min(means) and np.max(means) <= MAX_LEVEL
+            and 0 <= np.min(means) and np.max(means) <= MAX_LEVEL and np.max(tolerances) <= MAX_ROOT
         ):
             raise ValueError("the pairs do not fit the frame or its blocks")
         with nogil:
@@ -120,13 +137,13 @@ cdef class PairVoter:
                 number, lane = (first + index) // CHUNK, (first + index) % CHUNK
                 chunk = <Chunk*>&self.chunks[number, 0]
                 for pair in range(self.pool):
-                    self.blocks[number, pair, lane] = blocks[index, pair]
-                    self.weights[number, pair, lane] = weights[index, pair]
+                    self.blocks[self._row(number, pair), lane] = blocks[index, pair]
+                    self.weights[self._row(number, pair), lane] = weights[index, pair]
                 for channel in range(self.channels):
                     tightest, loosest = 255, 0
                     for pair in range(self.pool):
                         tolerance = tolerances[index, pair, channel]
-                        self.tolerances[number, pair, channel, lane] = tolerance
+                        self.tolerances[self._row(number, pair), channel, lane] = tolerance
                         tightest, loosest = min(tightest, tolerance), max(loosest, tolerance)
                     chunk.tightest[channel][lane], chunk.loosest[channel][lane] = tightest, loosest
                     chunk.varied |= tightest != loosest
@@ -138,11 +155,13 @@ cdef class PairVoter:
 
     def pools(self):
         """Return the blocks, weights and tolerances as `store` takes them, after any exchange."""
-        pixels = self.height * self.width
+        pixels = range(self.height * self.width)
+        rows = [[self._row(pixel // CHUNK, pair) for pair in range(self.pool)] for pixel in pixels]
+        lanes = np.array(pixels)[:, None] % CHUNK
         return (
-            np.concatenate(np.moveaxis(self.blocks, 2, 1))[:pixels],
-            np.concatenate(np.moveaxis(self.weights, 2, 1))[:pixels],
-            np.concatenate(np.moveaxis(self.tolerances, 3, 1))[:pixels],
+            np.asarray(self.blocks)[rows, lanes],
+            np.asarray(self.weights)[rows, lanes],
+            np.asarray(self.tolerances)[rows, :, lanes],
         )
 
     def mark_foreground(
@@ -168,26 +187,30 @@ cdef class PairVoter:
         cdef Chunk* chunk = <Chunk*>&self.chunks[number, 0]
         cdef int32_t pair, total = 0
         for pair in range(self.supporters):
-            total += self.weights[number, pair, lane]
+            total += self.weights[self._row(number, pair), lane]
         chunk.total[lane], chunk.limit[lane] = total, total * self.vote_share >> VOTE_BITS
 
     cdef int _harmless(self, Py_ssize_t number, Py_ssize_t lane) noexcept nogil:
         """Count the pairs that cannot tip a vote either way, whichever HoD puts in use."""
         cdef int32_t pair, limit, heaviest = 0, lightest = 0
         for pair in range(self.pool - self.supporters, self.pool):
-            lightest += self.weights[number, pair, lane]
+            lightest += self.weights[self._row(number, pair), lane]
         limit = lightest * self.vote_share >> VOTE_BITS
         for pair in range(self.supporters):
-            heaviest += self.weights[number, pair, lane]
+            heaviest += self.weights[self._row(number, pair), lane]
             if heaviest > limit or lightest - heaviest <= limit:
                 return pair
         return 0
 
+    cdef inline Py_ssize_t _row(self, Py_ssize_t number, Py_ssize_t pair) noexcept nogil:
+        """All spares lie after all supporters, so that the vote reads memory without gaps."""
+        if pair < self.supporters:
+            return number * self.supporters + pair
+        return (self.chunks.shape[0] - number - 1) * self.supporters + number * self.pool + pair
+
     cdef inline Pairs _pairs(self, Py_ssize_t number) noexcept nogil:
-        return Pairs(
-            &self.blocks[number, 0, 0], &self.weights[number, 0, 0],
-            &self.tolerances[number, 0, 0, 0],
-        )
+        cdef Py_ssize_t row = number * self.supporters
+        return Pairs(&self.blocks[row, 0], &self.weights[row, 0], &self.tolerances[row, 0, 0])
 
     cdef void _measure_blocks(self, const uint8_t* frame) noexcept nogil:
         cdef Py_ssize_t channel, row, column, block
@@ -231,11 +254,11 @@ cdef class PairVoter:
         cdef Chunk* chunk = <Chunk*>&self.chunks[pixel // CHUNK, 0]
         cdef Pairs pairs = self._pairs(pixel // CHUNK)
         cdef int channels = self.channels, count = self.supporters, against = 0
-        cdef const level_q7* blocks = &self.residuals[0, 0]
-        cdef level_q7 residual
+        cdef const level_q6* blocks = &self.residuals[0, 0]
+        cdef level_q6 residual
         memset(unsteady, 0, count * sizeof(bint))
         for channel in range(channels):
-            residual = frame[channel * self.height * self.width + pixel] << 7
+            residual = frame[channel * self.height * self.width + pixel] << 6
             residual -= chunk.mean[channel][lane]
             for pair in range(count):
                 unsteady[pair] |= 1 & unsteady_mask(
@@ -269,9 +292,9 @@ cdef class PairVoter:
         cdef int32_t count = 0, total = 0, exchanged = 0
         for pair in range(self.supporters):
             count += unsteady[pair] == marked
-            total += (unsteady[pair] == marked) * self.weights[number, pair, lane]
+            total += (unsteady[pair] == marked) * self.weights[self._row(number, pair), lane]
         for pair in range(self.supporters):
-            if unsteady[pair] == marked and self.weights[number, pair, lane] * count >= total:
+            if unsteady[pair] == marked and self.weights[self._row(number, pair), lane] * count >= total:
                 self._swap(number, lane, pair, self.supporters + exchanged)
                 exchanged += 1
                 if self.supporters + exchanged == self.pool:
@@ -287,14 +310,10 @@ cdef class PairVoter:
     cdef void _swap(
         self, Py_ssize_t number, Py_ssize_t lane, Py_ssize_t one, Py_ssize_t other
     ) noexcept nogil:
-        cdef uint16_t* blocks = &self.blocks[number, 0, lane]
-        cdef weight_u8* weights = &self.weights[number, 0, lane]
-        cdef root_q7* tolerances = &self.tolerances[number, 0, 0, lane]
-        cdef Py_ssize_t channel, here, there
-        here, there = one * CHUNK, other * CHUNK
-        blocks[here], blocks[there] = blocks[there], blocks[here]
-        weights[here], weights[there] = weights[there], weights[here]
+        cdef Py_ssize_t channel, here = self._row(number, one), there = self._row(number, other)
+        _swap_values(&self.blocks[here, lane], &self.blocks[there, lane])
+        _swap_values(&self.weights[here, lane], &self.weights[there, lane])
         for channel in range(self.channels):
-            here = (one * self.channels + channel) * CHUNK
-            there = (other * self.channels + channel) * CHUNK
-            tolerances[here], tolerances[there] = tolerances[there], tolerances[here]
+            _swap_values(
+                &self.tolerances[here, channel, lane], &self.tolerances[there, channel, lane]
+            )

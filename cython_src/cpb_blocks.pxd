@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from cpb_vote cimport Span, gap
-from formats cimport bytes_in, level_q7, ushorts_out, vector_pass
+from formats cimport bytes_in, level_q6, ushorts_out, vector_pass
 
 cdef enum:
     MAX_SET_ASIDE = 15
@@ -27,12 +27,12 @@ cdef inline vector_pass add_columns(
             columns[x] += pixels[y * width + x]
 
 
-cdef inline level_q7 block_mean(const uint16_t* columns, int width, int height) noexcept nogil:
+cdef inline level_q6 block_mean(const uint16_t* columns, int width, int height) noexcept nogil:
     cdef uint32_t total = 0, area = width * height
     cdef int x
     for x in range(width):
         total += columns[x]
-    return ((total << 7) + area // 2) // area
+    return ((total << 6) + area // 2) // area
 
 
 cdef inline void _empty(Span* span) noexcept nogil:
@@ -42,7 +42,7 @@ cdef inline void _empty(Span* span) noexcept nogil:
 
 
 cdef inline void _widen(
-    Span* span, const level_q7* low, const level_q7* high, int channels
+    Span* span, const level_q6* low, const level_q6* high, int channels
 ) noexcept nogil:
     cdef int channel
     for channel in range(channels):
@@ -50,23 +50,23 @@ cdef inline void _widen(
         span.high[channel] = max(span.high[channel], high[channel])
 
 
-cdef inline level_q7 _rough_median(
-    const level_q7* values, Py_ssize_t count, Py_ssize_t step
+cdef inline level_q6 _rough_median(
+    const level_q6* values, Py_ssize_t count, Py_ssize_t step
 ) noexcept nogil:
     cdef int32_t histogram[256]
     cdef Py_ssize_t index, passed = 0
     memset(histogram, 0, sizeof(histogram))
     for index in range(count):
-        histogram[(values[index * step] + 32768) >> 8] += 1
+        histogram[(values[index * step] + 16384) >> 7] += 1
     for index in range(256):
         passed += histogram[index]
         if 2 * passed >= count:
             break
-    return (index << 8) - 32768 + 128
+    return (index << 7) - 16384 + 64
 
 
 cdef inline void find_spans(
-    const level_q7* residuals, Py_ssize_t blocks, int channels,
+    const level_q6* residuals, Py_ssize_t blocks, int channels,
     const uint16_t* cell_of, Cell* cells, Py_ssize_t cell_count, Span* spans,
 ) noexcept nogil:
     """Set spans[n] to hold every block outside the n most disturbed cells.
@@ -74,10 +74,10 @@ cdef inline void find_spans(
     Any choice of cells gives a true bound. Those furthest from the common change of light, which
     are the ones with an object in them, give the tightest.
     """
-    cdef level_q7 common[3]
+    cdef level_q6 common[3]
     cdef Cell* worst[MAX_SET_ASIDE + 1]
     cdef Cell* cell
-    cdef const level_q7* block
+    cdef const level_q6* block
     cdef Py_ssize_t index, place, ranked = 0
     cdef int channel
     cdef int32_t reach

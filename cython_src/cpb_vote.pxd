@@ -7,7 +7,7 @@
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
-from formats cimport bytes_in, bytes_out, level_q7, pass_part, root_q7, vector_pass, weight_u8
+from formats cimport bytes_in, bytes_out, level_q6, pass_part, root_q6, vector_pass, weight_u8
 
 cdef enum:
     CHUNK = 32
@@ -20,15 +20,15 @@ cdef enum:
 
 # The least and the greatest residual, in each channel, of some set of blocks.
 cdef struct Span:
-    level_q7 low[3]
-    level_q7 high[3]
+    level_q6 low[3]
+    level_q6 high[3]
 
 
 # What the vote needs to know of a chunk, besides its pairs. Each is a row of lanes.
 cdef struct Chunk:
-    level_q7 mean[3][CHUNK]
-    root_q7 tightest[3][CHUNK]
-    root_q7 loosest[3][CHUNK]
+    level_q6 mean[3][CHUNK]
+    root_q6 tightest[3][CHUNK]
+    root_q6 loosest[3][CHUNK]
     int16_t total[CHUNK]  # equation 7
     int16_t limit[CHUNK]  # lambda times that, rounded down
     int32_t set_aside  # so many pairs, even the heaviest, can tip no lane's vote
@@ -39,35 +39,31 @@ cdef struct Chunk:
 cdef struct Pairs:
     uint16_t* blocks
     weight_u8* weights
-    root_q7* tolerances
+    root_q6* tolerances
 
 
 # The residuals of one block a lane: a half for grey, a word for colour.
 cdef union Packed:
-    level_q7 halves[2 * CHUNK]
+    level_q6 halves[2 * CHUNK]
     uint32_t words[CHUNK]
 
 
-cdef inline uint16_t gap(level_q7 a, level_q7 b) noexcept nogil:
-    cdef level_q7 high = a if a > b else b, low = b if a > b else a
-    return <uint16_t>(high - low)
+cdef inline level_q6 gap(level_q6 a, level_q6 b) noexcept nogil:
+    cdef level_q6 difference = a - b
+    return <level_q6>-difference if difference < 0 else difference
 
 
-cdef inline uint16_t square(root_q7 root) noexcept nogil:
-    return <uint16_t>root * root
-
-
-cdef inline int16_t unsteady_mask(level_q7 pixel, level_q7 block, root_q7 tolerance) noexcept nogil:
+cdef inline int16_t unsteady_mask(level_q6 pixel, level_q6 block, root_q6 tolerance) noexcept nogil:
     """Equation 5, as a mask of all ones."""
-    return -1 if gap(pixel, block) >= square(tolerance) else 0
+    return -1 if gap(pixel, block) >= <level_q6>(tolerance * tolerance) else 0
 
 
 cdef inline pass_part _bound(
-    const Chunk* chunk, const level_q7* residuals, int channels, const Span* span, bytes_out marks,
+    const Chunk* chunk, const level_q6* residuals, int channels, const Span* span, bytes_out marks,
     int16_t* undecided,
 ) noexcept nogil:
     """Decide a chunk from the span alone, if all its pairs in the span must agree."""
-    cdef level_q7 residual, low, high, nearest
+    cdef level_q6 residual, low, high, nearest
     cdef int16_t doubtful, certain, any_undecided = 0
     cdef Py_ssize_t channel, x
     for x in range(CHUNK):
@@ -85,7 +81,7 @@ cdef inline pass_part _bound(
     undecided[0] = any_undecided
 
 
-cdef inline void pack_colour(level_q7* residuals, level_q7* packed) noexcept nogil:
+cdef inline void pack_colour(level_q6* residuals, level_q6* packed) noexcept nogil:
     """Round a colour block's residuals to 12, 10 and 10 bits, and pack them for one look-up."""
     residuals[0] = (residuals[0] + 8) & LUMA_BITS
     residuals[1] = (residuals[1] + 32) & CHROMA_BITS
@@ -103,7 +99,7 @@ cdef inline pass_part _touch(const void* start, Py_ssize_t size) noexcept nogil:
 
 
 cdef inline pass_part _look_up(
-    const uint16_t* blocks, int channels, const level_q7* table, Packed* seen
+    const uint16_t* blocks, int channels, const level_q6* table, Packed* seen
 ) noexcept nogil:
     # NEON has no gather. `volatile` keeps gcc from faking one at twice the cost, and it unrolls
     # at most sixteen turns.
@@ -120,7 +116,7 @@ cdef inline pass_part _look_up(
 
 
 cdef inline pass_part _count_pair(
-    const level_q7* residuals, int channels, const Packed* seen, const root_q7* tolerances,
+    const level_q6* residuals, int channels, const Packed* seen, const root_q6* tolerances,
     const weight_u8* weights, int16_t* against, int16_t* uncounted,
 ) noexcept nogil:
     cdef Py_ssize_t x
@@ -143,20 +139,20 @@ cdef inline pass_part _count_pair(
 
 
 cdef inline pass_part _vote(
-    const Chunk* chunk, const level_q7* residuals, int channels, Pairs pairs,
-    Py_ssize_t tolerance_step, int count, const level_q7* table, bytes_out marks,
+    const Chunk* chunk, const level_q6* residuals, int channels, Pairs pairs,
+    Py_ssize_t tolerance_step, int count, const level_q6* table, bytes_out marks,
 ) noexcept nogil:
     """Equations 5 to 7."""
     cdef Packed seen[MAX_SUPPORTERS]
     cdef int16_t against[CHUNK]
     cdef int16_t uncounted[CHUNK]
-    cdef Py_ssize_t pair, x, first = 0, last = (count + 1) // 2, likely = (3 * count + 3) // 4
+    cdef Py_ssize_t pair, x, first = 0, last = (count + 1) // 2
     cdef int16_t undecided = 1
     for x in range(CHUNK):
         against[x], uncounted[x] = 0, chunk.total[x]
-    _touch(pairs.blocks, likely * CHUNK * sizeof(uint16_t))
-    _touch(pairs.weights, likely * CHUNK)
-    _touch(pairs.tolerances, likely * tolerance_step)
+    _touch(pairs.blocks, count * CHUNK * sizeof(uint16_t))
+    _touch(pairs.weights, count * CHUNK)
+    _touch(pairs.tolerances, count * tolerance_step)
     while undecided and first < count:
         for pair in range(first, last):
             _look_up(pairs.blocks + pair * CHUNK, channels, table, &seen[pair])
@@ -175,15 +171,15 @@ cdef inline pass_part _vote(
 
 cdef inline pass_part _decide(
     const Chunk* chunk, bytes_in pixels, Py_ssize_t plane_step, int channels, const Span* spans,
-    Pairs pairs, int count, const level_q7* table, bytes_out marks,
+    Pairs pairs, int count, const level_q6* table, bytes_out marks,
 ) noexcept nogil:
-    cdef level_q7 residuals[3 * CHUNK]
+    cdef level_q6 residuals[3 * CHUNK]
     cdef Py_ssize_t channel, x
     cdef int16_t undecided
     for channel in range(channels):
         for x in range(CHUNK):
             residuals[channel * CHUNK + x] = (
-                (pixels[channel * plane_step + x] << 7) - chunk.mean[channel][x]
+                (pixels[channel * plane_step + x] << 6) - chunk.mean[channel][x]
             )
     _bound(chunk, residuals, channels, &spans[chunk.set_aside], marks, &undecided)
     if not undecided:
@@ -192,13 +188,13 @@ cdef inline pass_part _decide(
         _vote(chunk, residuals, channels, pairs, channels * CHUNK, count, table, marks)
     else:
         # One row of tolerances serves every pair, which halves the memory that is read.
-        pairs.tolerances = <root_q7*>chunk.tightest
+        pairs.tolerances = <root_q6*>chunk.tightest
         _vote(chunk, residuals, channels, pairs, 0, count, table, marks)
 
 
 cdef inline vector_pass decide_chunk(
     const Chunk* chunk, bytes_in pixels, Py_ssize_t plane_step, int channels, const Span* spans,
-    Pairs pairs, int count, const level_q7* table, bytes_out marks,
+    Pairs pairs, int count, const level_q6* table, bytes_out marks,
 ) noexcept nogil:
     # gcc vectorises only once the number of channels is a constant.
     if channels == 1:

@@ -40,10 +40,10 @@ cdef enum:
     # The planes of a relief, which is a picture made ready for comparison.
     RAW, SMOOTH, LIGHT, DETAIL, SLOPE, RELIEF_PLANES
 
-# CPB: a level, or its distance from its mean, in 1/128 (-255 to 255).
-ctypedef int16_t level_q7
-# CPB: the square root of a tolerance in 1/128 (0.5 to 508 levels). Squaring it widens it for free.
-ctypedef uint8_t root_q7
+# CPB: a level, or its distance from its mean, in 1/64 (-255 to 255). A difference of two fits.
+ctypedef int16_t level_q6
+# CPB: the square root of a tolerance in 1/64 (to 181, or 511 levels). Squaring widens it for free.
+ctypedef uint8_t root_q6
 # CPB: a correlation in 1/255 (0.01 to 1).
 ctypedef uint8_t weight_u8
 

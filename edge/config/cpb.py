@@ -13,7 +13,7 @@ Levels = Annotated[float, Meta(ge=0, le=255)]
 class CpbParameters(TrainedParameters, frozen=True):
     block_width: BlockSide = 8  # m
     block_height: BlockSide = 8  # n
-    supporters: Annotated[int, Meta(ge=1, le=64)] = 12  # K
+    supporters: Annotated[int, Meta(ge=1, le=64)] = 8  # K
     deviations: Annotated[float, Meta(gt=0, le=20)] = 4.0  # eta
     vote_share: Annotated[float, Meta(ge=0, lt=1)] = 0.5  # lambda
 

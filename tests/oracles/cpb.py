@@ -56,7 +56,7 @@ class Voter:
 
     def mark_foreground(self, frame, marks, noise_neighbours):
         voting = np.s_[:, : self.supporters]
-        pixels = 128 * frame.reshape(len(frame), -1).T.astype(int) - self.means
+        pixels = 64 * frame.reshape(len(frame), -1).T.astype(int) - self.means
         gaps = abs(pixels[:, None] - self._block_residuals(frame)[self.blocks[voting]])
         unsteady = (gaps >= self.tolerances[voting].astype(int) ** 2).any(axis=2)
         weights = self.weights[voting].astype(int)
@@ -76,6 +76,6 @@ class Voter:
                 for left in self.lefts
             ]
         )
-        residuals = (128 * totals + height * width // 2) // (height * width) - self.block_means
+        residuals = (64 * totals + height * width // 2) // (height * width) - self.block_means
         steps = np.array([16, 64, 64] if len(frame) == 3 else [1])
         return (residuals + steps // 2) // steps * steps

@@ -19,7 +19,8 @@ LEAST_TOLERANCE = 0.5  # levels; with a deviation of 0, equation 5 would call ev
 FLOOR_KNEE = 128  # above this luma the floors grow with it, as faint shadows do
 
 # The fixed-point formats of cython_src/formats.pxd.
-LEVEL_ONE = 128
+LEVEL_ONE = 64
+MAX_ROOT = 181
 WEIGHT_ONE = 255
 VOTE_ONE = 4096
 # Block histories are summed in 1/16, where 2000 frames of 255 * 255 * 16 just fit 31 bits.
@@ -69,7 +70,7 @@ def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, No
             _fixed_levels(means),
             chosen,
             _bytes(np.maximum(correlations, LEAST_WEIGHT) * WEIGHT_ONE),
-            np.moveaxis(_bytes(np.sqrt(tolerances * LEVEL_ONE)), 0, -1),
+            np.moveaxis(_bytes(np.minimum(np.sqrt(tolerances * LEVEL_ONE), MAX_ROOT)), 0, -1),
         )
         if pause:
             yield
@@ -142,4 +143,4 @@ def _fixed_levels(levels: NDArray[np.floating]) -> NDArray[np.int16]:
 
 
 def _bytes(values: Floats) -> NDArray[np.uint8]:
-    return np.minimum(np.rint(values), 255).astype(np.uint8)
+    return np.rint(values).astype(np.uint8)

@@ -5,13 +5,13 @@ from edge.kernels.cpb import PairVoter
 from edge.kernels.cpb_training import pair_products, strongest_blocks
 from tests.oracles.cpb import Voter
 
-ROOT_OF_8 = 32  # 32 * 32 / 128 levels
+ROOT_OF_9 = 24  # 24 * 24 / 64 levels
 
 
 class ByHand:
     """A grey view, all 100 in training, whose blocks are the first pixels of its top row.
 
-    Every pixel pairs with blocks 0, 1, 2... in that order, with a tolerance of 8 levels.
+    Every pixel pairs with blocks 0, 1, 2... in that order, with a tolerance of 9 levels.
     """
 
     def __init__(self, weights, spares=0, vote_share=2048):
@@ -22,17 +22,17 @@ class ByHand:
             np.array([0]),
             np.arange(pool),
             np.arange(pool),
-            np.full((pool, 1), 12800),
+            np.full((pool, 1), 6400),
             pool - spares,
             spares,
             vote_share,
         )
         self.voter.store(
             0,
-            np.full((64, 1), 12800, np.int16),
+            np.full((64, 1), 6400, np.int16),
             np.tile(np.arange(pool, dtype=np.uint16), (64, 1)),
             np.tile(np.array(weights, np.uint8), (64, 1)),
-            np.full((64, pool, 1), ROOT_OF_8, np.uint8),
+            np.full((64, pool, 1), ROOT_OF_9, np.uint8),
         )
 
     def mark(self, pixel, blocks, around=100, neighbours=0):
@@ -49,9 +49,9 @@ class ByHand:
 
 def test_a_pair_is_unsteady_from_its_tolerance_on():
     model = ByHand([255])
-    assert [model.mark(pixel, [100]) for pixel in (92, 93, 107, 108)] == [1, 0, 0, 1]
+    assert [model.mark(pixel, [100]) for pixel in (91, 92, 108, 109)] == [1, 0, 0, 1]
     # What counts is the difference from the block.
-    assert [model.mark(pixel, [160]) for pixel in (100, 153, 167, 168)] == [1, 0, 0, 1]
+    assert [model.mark(pixel, [160]) for pixel in (100, 152, 168, 169)] == [1, 0, 0, 1]
 
 
 def test_the_vote_is_weighted_and_must_pass_its_share():
@@ -92,14 +92,14 @@ def random_model(rng, background, block_size, supporters, spares, vote_share, ro
     cells = np.arange(count) // 2
     covered = background[:, : len(tops) * block_size[0], : len(lefts) * block_size[1]]
     tiled = covered.reshape(channels, len(tops), block_size[0], len(lefts), block_size[1])
-    block_means = (128 * tiled.mean(axis=(2, 4))).reshape(channels, -1).T.astype(np.int16)
+    block_means = (64 * tiled.mean(axis=(2, 4))).reshape(channels, -1).T.astype(np.int16)
 
     blocks = 2 * rng.random((pixels, count // 2)).argsort(axis=1)[:, :pool]
     blocks = (blocks + rng.integers(0, 2, blocks.shape)).astype(np.uint16)
     weights = np.sort(rng.integers(roots[0] // 2, 256, blocks.shape, np.uint8))[:, ::-1]
     tolerances = rng.integers(*roots, (pixels, pool, channels), np.uint8)
     tolerances[: pixels // 2] = tolerances[: pixels // 2, :1]  # these take the quicker vote
-    means = 128 * background.reshape(channels, -1).T.astype(np.int16)
+    means = 64 * background.reshape(channels, -1).T.astype(np.int16)
 
     layout = background.shape, block_size, tops, lefts, cells, block_means
     kernel, oracle = (kind(*layout, supporters, spares, vote_share) for kind in (PairVoter, Voter))
@@ -133,7 +133,7 @@ def test_short_cuts_change_no_mask_and_no_pair(
 ):
     rng = np.random.default_rng(supporters)
     background = rng.integers(60, 180, (channels, 19, 43), np.uint8)
-    kernel, oracle = random_model(rng, background, (3, 4), supporters, spares, vote_share, (36, 44))
+    kernel, oracle = random_model(rng, background, (3, 4), supporters, spares, vote_share, (26, 31))
     frames = []
     # From a still view, which the bound decides, to one in which every chunk must vote.
     for rows, columns, noise in (
@@ -157,7 +157,7 @@ def test_extremes_overflow_nothing(channels):
     board = (np.indices((channels, 6, 35))[1:].sum(axis=0) % 2 * 255).astype(np.uint8)
     images = [board & 0, board | 255, board, ~board]
     for background in images[:3]:
-        for roots in (8, 9), (255, 256):
+        for roots in (8, 9), (181, 182):
             kernel, oracle = random_model(rng, background, (1, 1), 64, 32, 4095, roots)
             check_against_oracle(kernel, oracle, images, 0)
 
