@@ -85,9 +85,9 @@ class RtspCamera:
         self._sender.start()
         assert self._sender.sending.wait(30), self.log()
 
-    def then_show(self, clip):
+    def then_show(self, clip, *, last=False):
         """Play another clip of the same encoding once, when the looping one next ends."""
-        self._sender.next_clip = clip
+        self._sender.next_clip, self._sender.loop = clip, not last
 
     def freeze(self):
         """Send nothing more, but keep every connection open."""
@@ -113,7 +113,7 @@ class RtspCamera:
 class _Sender(threading.Thread):
     def __init__(self, clip, url, loop):
         super().__init__(daemon=True)
-        self._clip, self._url, self._loop = clip, url, loop
+        self._clip, self._url, self.loop = clip, url, loop
         self.next_clip = None
         self.sending, self.stopping = threading.Event(), threading.Event()
 
@@ -145,4 +145,4 @@ class _Sender(threading.Thread):
                         packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
                         yield packet
                 offset += video.streams.video[0].duration
-            clip, self.next_clip = self.next_clip or (self._loop and self._clip), None
+            clip, self.next_clip = self.next_clip or (self.loop and self._clip), None
