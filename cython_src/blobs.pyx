@@ -30,13 +30,9 @@ for byte in range(256):
 
 @cython.final
 cdef class BlobFinder:
-    """`watched` holds each cell's set of pixels that are not ignored.
-
-    `zones` has a row (cell, zone, set of pixels) for each cell that a zone covers, sorted by cell.
-    """
+    """`zones` has a row (cell, zone, set of pixels) wherever the two meet, sorted by cell."""
 
     cdef int rows, columns, stride, found
-    cdef const uint16_t[:, ::1] watched
     cdef int32_t[:, ::1] zones, table
     cdef int32_t[::1] first_zone, queue, body_queue
     cdef uint8_t[:, ::1] touched
@@ -46,11 +42,13 @@ cdef class BlobFinder:
     cdef Patch[MAX_BLOBS] patches
     cdef readonly object blobs
 
-    def __init__(self, const uint16_t[:, ::1] watched, zones, int zone_count):
-        self.rows, self.columns, self.watched = watched.shape[0], watched.shape[1], watched
-        cells = self.rows * self.columns
+    def __init__(self, int rows, int columns, zones, int zone_count):
+        self.rows, self.columns = rows, columns
+        cells = rows * columns
         self.zones = zones = np.array(zones, np.int32, order="C").reshape(-1, 3)
-        if not cells or (zones < 0).any() or (zones[:, :2] >= (cells, zone_count)).any():
+        if min(rows, columns) < 1:
+            raise ValueError("the grid must have cells")
+        if (zones < 0).any() or (zones[:, :2] >= (cells, zone_count)).any():
             raise ValueError("the zones must fit the cell grid")
         self.first_zone = np.searchsorted(zones[:, 0], np.arange(cells + 1)).astype(np.int32)
         self.touched = np.zeros((MAX_BLOBS, zone_count), np.uint8)
@@ -106,7 +104,7 @@ cdef class BlobFinder:
         for row in range(self.rows):
             cell, at = row * self.columns, (row + GAP) * self.stride + GAP
             combine_row(
-                fresh + cell, foreground + cell, &self.watched[row, 0], unrest + cell,
+                fresh + cell, foreground + cell, unrest + cell,
                 &self.moving[at], &self.unvisited[at], &self.claimed[at], self.columns, &any_moving,
             )
         return any_moving != 0
@@ -177,18 +175,21 @@ cdef class BlobFinder:
         cdef uint8_t* body_of = &self.body_of[0]
         cdef const uint16_t* claimed = &self.claimed[0]
         cdef Extent body = empty_extent()
-        cdef int i, at, owner = UNSEEN, end = 0, head = 0
-        cdef int[4] sides = [-1, 1, -self.stride, self.stride]
+        cdef int i, side, at, owner = UNSEEN, end = 0, head = 0
+        cdef int[5] sides = [-1, 1, -self.stride, self.stride, 0]
+        # The ground that a thing has just left is beside its body, and belongs to it.
         for i in range(patch.first, patch.end):
-            owner = min(owner, body_of[self.queue[i]])
+            for side in range(5):
+                owner = min(owner, body_of[self.queue[i] + sides[side]])
         if owner != UNSEEN:
             patch.blob.body = self.patches[owner].blob.body
             return
         for i in range(patch.first, patch.end):
-            at = self.queue[i]
-            if claimed[at]:
-                queue[end], body_of[at] = at, index
-                end += 1
+            for side in range(5):
+                at = self.queue[i] + sides[side]
+                if claimed[at] and body_of[at] == UNSEEN:
+                    queue[end], body_of[at] = at, index
+                    end += 1
         while head < end:
             at = queue[head]
             extend(&body, claimed[at], at // self.stride - GAP, at % self.stride - GAP)
@@ -240,15 +241,15 @@ cdef inline int extend(Extent* extent, uint16_t pixels, int row, int column) noe
 
 
 cdef vector_pass combine_row(
-    ushorts_in fresh, ushorts_in foreground, ushorts_in watched, bytes_in unrest,
+    ushorts_in fresh, ushorts_in foreground, bytes_in unrest,
     ushorts_out moving, ushorts_out unvisited, ushorts_out claimed, int count, uint16_t* any_moving,
 ) noexcept nogil:
     cdef int i
-    cdef uint16_t seen, changed, found = 0
+    cdef uint16_t confirmed, found = 0
     for i in range(count):
-        seen, changed = foreground[i] & watched[i], fresh[i] & watched[i]
-        moving[i] = unvisited[i] = changed & seen if unrest[i] > CALM else changed
+        confirmed = fresh[i] & foreground[i]
+        moving[i] = unvisited[i] = confirmed if unrest[i] > CALM else fresh[i]
         # Foreground is claimed from when it moves until it is foreground no more.
-        claimed[i] = seen if changed & seen | claimed[i] else 0
+        claimed[i] = foreground[i] if confirmed | claimed[i] else 0
         found |= moving[i]
     any_moving[0] |= found

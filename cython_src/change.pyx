@@ -10,7 +10,7 @@ from lanes cimport distance, excess, greater, lesser
 
 cdef enum:
     # After a shift, the light near the edge of the view is a mean of other things than before.
-    SHIFTED_RIM = 4
+    SHIFTED_RIM = 7
     BLACK = 16  # keeps the noise of the shadows from counting as a large share
     HIGHLIGHT = 208  # from here up, a colour channel may be clipped
 

@@ -14,6 +14,8 @@ cdef enum:
     FAR = 6
     GLINT = 20  # how much brighter a raindrop makes a pixel
 
+PADDING = MARGIN
+
 
 def relief_shape(Py_ssize_t height, Py_ssize_t width):
     """The shape of a picture's relief: whole cells, and a margin."""
@@ -92,9 +94,9 @@ cdef void pad(
     cdef const uint8_t* source
     for row in range(rows):
         source = &luma[min(max(row - MARGIN, 0), luma.shape[0] - 1), 0]
-        # Fixed lengths become single stores. The copy overwrites what the fills overlap.
-        memset(out, source[0], MARGIN)
+        # Fixed lengths become single stores. Each write mends what the one before overran.
         memset(out + stride - 2 * MARGIN, source[width - 1], 2 * MARGIN)
+        memset(out, source[0], MARGIN)
         memcpy(out + MARGIN, source, width)
         out += stride
 

@@ -8,7 +8,9 @@ from formats cimport DETAIL, MARGIN, RELIEF_PLANES, bytes_in, vector_pass
 cdef enum:
     ROW_STEP = 4
     TILES = 4  # each way
-    QUORUM = 6  # tiles that a shift must improve
+    # A camera moves the whole view; a patterned coat before a blank wall moves only some tiles.
+    QUORUM = 6  # will do if they reach from side to side
+    MAJORITY = 13
 
 
 cdef struct Patch:
@@ -39,11 +41,16 @@ def find_shift(const uint8_t[:, :, ::1] now, const uint8_t[:, :, ::1] past, int 
     view.now = &now[DETAIL, inset, inset]
     view.past = &past[DETAIL, inset, inset]
 
-    cdef int dx = 0, dy = 0, rest
+    cdef int dx = 0, dy = 0, rest, votes
+    cdef bint spans_view = False
     with nogil:
         rest = descend(view, reach, &dx, &dy)
-        if (dx or dy) and not is_agreed(view, dx, dy):
-            dx = dy = 0
+        if dx or dy:
+            votes = count_votes(view, dx, dy, &spans_view)
+            if votes < QUORUM:
+                dx = dy = 0
+            elif votes < MAJORITY and not spans_view:
+                dx, dy, rest = 0, 0, 16 * (abs(dx) + abs(dy))
     return dx, dy, rest
 
 
@@ -71,10 +78,10 @@ cdef int off_centre(int64_t before, int64_t lowest, int64_t after) noexcept nogi
     return 8 * (high - min(before, after)) // (high - lowest + 1)
 
 
-cdef bint is_agreed(Patch view, int dx, int dy) noexcept nogil:
-    """A camera moves the whole view. One patterned coat before a blank wall does not."""
+cdef int count_votes(Patch view, int dx, int dy, bint* spans_view) noexcept nogil:
+    """The tiles that a shift improves, less those that it spoils."""
     cdef Patch tile = view
-    cdef int row, column, votes = 0
+    cdef int row, column, votes = 0, columns_for = 0
     cdef int64_t still, shifted
     cdef Py_ssize_t corner
     tile.rows, tile.columns = view.rows // TILES, view.columns // TILES
@@ -84,7 +91,9 @@ cdef bint is_agreed(Patch view, int dx, int dy) noexcept nogil:
             tile.now, tile.past = view.now + corner, view.past + corner
             still, shifted = mismatch(tile, 0, 0), mismatch(tile, dx, dy)
             votes += (8 * shifted < 7 * still) - (3 * still < 2 * shifted)
-    return votes >= QUORUM
+            columns_for |= (8 * shifted < 7 * still) << column
+    spans_view[0] = columns_for == (1 << TILES) - 1
+    return votes
 
 
 cdef int64_t mismatch(Patch patch, int dx, int dy) noexcept nogil:

@@ -17,10 +17,12 @@ cdef enum:
     LOST_MS = 500  # a track that is unseen for this long, and for two frames, is over
     MAX_GAP_MS = 20000
     NEAR = 4 * PIXEL  # between a track's expected box and a blob that continues it
+    JITTER = PIXEL // 4  # by which the centre of a steady blob wanders
     UNLIKE = 8  # a blob this much heavier or lighter is something else
     FAINT = 12  # the weight of the least thing that counts
     TRAVEL = 5 * PIXEL // 2  # how far it must go
     HOLD_MS = 3000  # the time constant with which evidence fades once a thing only fidgets
+    SIZE_MS = 20000
     CLUTTER_MS = 3000
     MAX_STRAY = 300
     CALM = 40  # the unrest at which more is asked, and at which most is
@@ -36,7 +38,7 @@ cdef struct Track:
     Blob blob
     Drift x, y, size
     int64_t speed_x, speed_y  # a second
-    int64_t age_ms, counted_ms, unseen_ms, proof, bulk, evidence, weight, unrest
+    int64_t age_ms, counted_ms, unseen_ms, proof, bulk, evidence, weight, unrest, peak_pixels
     int sightings, misses
 
 
@@ -63,7 +65,8 @@ cdef class Tracker:
         """Take in the first `found` blobs, and set `shield` under those that are proven to move.
 
         For each blob with any evidence, return (index, evidence, milliseconds it has counted for,
-        body), where a body is (pixels, left, top, right, bottom).
+        the most pixels that its body has had lately, body), where
+        a body is (pixels, left, top, right, bottom).
         """
         if not 0 <= found <= table.shape[0] == MAX_BLOBS or 4 * table.shape[1] != sizeof(Blob):
             raise ValueError("this is not a table of blobs")
@@ -81,7 +84,7 @@ cdef class Tracker:
 
     cdef tuple report(self, int index):
         cdef Track* track = &self.tracks[index]
-        return index, track.evidence, track.counted_ms, (
+        return index, track.evidence, track.counted_ms, track.peak_pixels, (
             track.blob.body.pixels, track.blob.body.left, track.blob.body.top,
             track.blob.body.right, track.blob.body.bottom,
         )
@@ -104,6 +107,7 @@ cdef class Tracker:
                 seen[index].blob, seen[index].sightings = blobs[index], 1
                 seen[index].weight = max(blobs[index].weight, 1)
                 seen[index].unrest = ONE * blobs[index].unrest
+                seen[index].peak_pixels = blobs[index].body.pixels
                 births += 1
                 stray = max(stray, min(blobs[index].weight, MAX_STRAY))
         for index in range(self.count):
@@ -167,7 +171,8 @@ cdef class Tracker:
         track.speed_x += 1000 * dx // gap_ms - track.speed_x >> halve
         track.speed_y += 1000 * dy // gap_ms - track.speed_y >> halve
         # What comes from a calm place keeps its credit for a while among the leaves.
-        track.unrest = min(ONE * blob.unrest, track.unrest + 8 * gap_ms)
+        track.unrest += ONE * (RESTLESS - CALM) * gap_ms // self.memory_ms
+        track.unrest = min(track.unrest, ONE * blob.unrest)
         track.weight = (track.weight + blob.weight + 1) // 2
 
         cdef int64_t restless = min(max((track.unrest - ONE * CALM) // (RESTLESS - CALM), 0), ONE)
@@ -183,6 +188,9 @@ cdef class Tracker:
             12 * ONE * <int64_t>min(blob.weight, track.blob.weight) // (self.height * self.width),
             ONE * 5 // 4,
         )
+        track.peak_pixels = max(
+            track.peak_pixels * SIZE_MS // (SIZE_MS + gap_ms), blob.body.pixels
+        )
         track.age_ms += gap_ms
         track.counted_ms = 0 if track.blob.outside else track.counted_ms + gap_ms
         track.blob, track.unseen_ms, track.misses = blob[0], 0, 0
@@ -191,8 +199,10 @@ cdef class Tracker:
             track.evidence = min(self.weigh(track, restless, gap_ms), strength)
 
     cdef int64_t weigh(self, const Track* track, int64_t restless, int64_t gap_ms) noexcept nogil:
-        # Among leaves, a thing must go further, and straighter.
-        cdef int64_t far = TRAVEL + PIXEL // ONE * restless * self.width // 10
+        # Among leaves a thing must go straighter, and further: the more so, the more it sprawls.
+        cdef int64_t far = TRAVEL + PIXEL // ONE * restless * (
+            self.width + 4 * girth(&track.blob)
+        ) // 24
         cdef int64_t wobble = (ONE + 3 * restless) // 4
         cdef int64_t travel = length(progress(track.x, 1, wobble), progress(track.y, 1, wobble))
         cdef int64_t going = max(
@@ -206,14 +216,14 @@ cdef class Tracker:
 
 cdef inline void advance(Drift* drift, int64_t step, int64_t keep) noexcept nogil:
     drift.net = (drift.net * keep >> 16) + step
-    drift.path = (drift.path * keep >> 16) + llabs(step)
+    drift.path = (drift.path * keep >> 16) + max(llabs(step) - JITTER, 0)
     drift.leap = max(drift.leap * keep >> 16, llabs(step))
 
 
 cdef inline int64_t progress(Drift drift, int leaps, int64_t wobble) noexcept nogil:
     """The net change, less its largest step (blobs merge and split) and a share of its detours."""
     cdef int64_t net = llabs(drift.net)
-    return max(net - leaps * drift.leap - ((drift.path - net) * wobble >> 8), 0)
+    return max(net - leaps * drift.leap - (max(drift.path - net, 0) * wobble >> 8), 0)
 
 
 cdef inline int girth(const Blob* blob) noexcept nogil:

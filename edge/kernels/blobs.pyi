@@ -5,7 +5,7 @@ from edge.picture import Plane
 
 class BlobFinder:
     blobs: NDArray[np.int32]
-    def __init__(self, watched: NDArray[np.uint16], zones: ArrayLike, zone_count: int) -> None: ...
+    def __init__(self, rows: int, columns: int, zones: ArrayLike, zone_count: int) -> None: ...
     def find(
         self,
         fresh: NDArray[np.uint16],

@@ -14,8 +14,9 @@ from edge.picture import Plane
 
 # Pixels, left, top, right, bottom.
 Body = tuple[int, int, int, int, int]
-# Its index for `zones_of`, its evidence, the milliseconds that it has counted for, and its body.
-Mover = tuple[int, int, int, Body]
+# Its index for `zones_of`, its evidence, the milliseconds that it has counted for, the most pixels
+# that it has had lately, and its body.
+Mover = tuple[int, int, int, int, Body]
 
 PROVEN = 256  # the evidence that fires an event at the default sensitivity
 _MAX_ELAPSED_S = 3600.0
@@ -27,7 +28,7 @@ class Finder:
     def __init__(self, shape: tuple[int, int], camera: Camera) -> None:
         profile = PROFILES[camera.profile]
         self.shape = shape
-        self.unrest = Unrest(shape)
+        self.unrest = Unrest(shape, profile.patience)
         self._freshness = Freshness(shape, profile)
         durations_s = profile.least_s, profile.proof_s, profile.memory_s
         self._tracker = Tracker(
@@ -38,8 +39,9 @@ class Finder:
         self.set_areas(camera)
 
     def set_areas(self, camera: Camera) -> None:
-        watched, zones = watched_pixels(camera, self.shape), zone_table(camera, self.shape)
-        self._blobs = BlobFinder(watched, zones, len(camera.zones))
+        self._freshness.watch(watched_pixels(camera, self.shape))
+        zones = zone_table(camera, self.shape)
+        self._blobs = BlobFinder(*grid_shape(self.shape), zones, len(camera.zones))
         self.zones_of = self._blobs.zones_of
 
     def forget_past(self) -> None:

@@ -6,16 +6,19 @@ import numpy as np
 
 from edge.kernels.cells import PLANES, judge_cells
 from edge.kernels.change import limit_change, measure_relighting
-from edge.kernels.relief import count_glints, fill_relief, relief_shape
+from edge.kernels.relief import PADDING, count_glints, fill_relief, relief_shape
 from edge.kernels.shake import find_shift
 from edge.motion.grid import grid_shape
 from edge.motion.profiles import Profile
 from edge.picture import Plane
 
+_QUICK_START = 20  # frames, of which a cell's usual change is the plain mean
 _STEADY_SLACK = 0.15  # pixels by which the edges of a firm camera seem to wander
 _MAX_SLACK = 1.5
 _UNEVEN_LIGHT = 0.5  # the share of a wide change of light that single pixels may miss
 _MAX_LEEWAY = 32
+_NEW_LIGHT = 24
+_NEW_LIGHT_S = 0.35
 _SHAKE_MEMORY_S = 1.0
 _RAIN_MEMORY_S = 2.0
 _RAIN_SHARE = 0.001  # of the view, covered by glints
@@ -35,6 +38,7 @@ class Freshness:
         self._usual = np.zeros(grid, np.uint16)
         self._relief_shape = relief_shape(*shape)
         self._change = np.zeros(self._relief_shape[1:], np.uint8)
+        self._watched = np.zeros_like(self._change)
         self._reach = shape[1] // 20
         self._rain_glints = max(_RAIN_SHARE * shape[0] * shape[1] / 4, 2)
         self._past: list[tuple[float, Plane]] = []
@@ -42,6 +46,11 @@ class Freshness:
         self._compared = 0
         self._raining = False
         self._shake = self._glints = 0.0
+
+    def watch(self, pixels: Plane) -> None:
+        """Only these pixels, which are 255, can change."""
+        height, width = pixels.shape
+        self._watched[PADDING : PADDING + height, PADDING : PADDING + width] = pixels
 
     def forget_past(self) -> None:
         self._past.clear()
@@ -62,7 +71,10 @@ class Freshness:
             bright, dark = count_glints(past[-2][1], last, now)
             rate = elapsed_s / (elapsed_s + _RAIN_MEMORY_S)
             self._glints += (max(bright - 3 * dark, 0) - self._glints) * rate
-            self._compare(now, self._references(time_s), elapsed_s)
+            relighting = self._compare(now, self._references(time_s), elapsed_s)
+            # Old pictures in another light would leave traces for as long as they are kept.
+            while relighting > _NEW_LIGHT and len(past) > 2 and time_s - past[1][0] > _NEW_LIGHT_S:
+                self._spare.append(past.pop(0)[1])
         past.append((time_s, now))
         return has_past
 
@@ -78,18 +90,23 @@ class Freshness:
             recent -= 1
         return past[recent][1], past[0][1]
 
-    def _compare(self, now: Plane, references: tuple[Plane, Plane], elapsed_s: float) -> None:
-        self._change.fill(255)
+    def _compare(self, now: Plane, references: tuple[Plane, Plane], elapsed_s: float) -> int:
+        """Return how much the light has changed, in 256ths."""
+        self._change[:] = self._watched
         self._shake *= math.exp(-elapsed_s / _SHAKE_MEMORY_S)
         for then in references:
             dx, dy, rest = find_shift(now, then, self._reach)
             # A rocking camera also rolls and smears, the more the further it swings.
             self._shake = max(self._shake, rest / 16 + 0.15 * (abs(dx) + abs(dy)))
             slack = min(_STEADY_SLACK + self._shake, _MAX_SLACK)
-            leeway = int(min(_UNEVEN_LIGHT * measure_relighting(now, then), _MAX_LEEWAY))
+            relighting = measure_relighting(now, then)
+            leeway = int(min(_UNEVEN_LIGHT * relighting, _MAX_LEEWAY))
             limit_change(now, then, dx, dy, int(128 * slack), leeway, self._change)
         self._compared += 1
-        rate = max(elapsed_s / self._profile.usual_s, 1 / self._compared)
+        rate = math.ceil(256 * elapsed_s / (elapsed_s + self._profile.usual_s))
+        if self._compared <= _QUICK_START:
+            rate = max(rate, 256 // self._compared)
         self.noise = judge_cells(
-            self._change, self._cells, self._usual, min(int(256 * rate) + 1, 128), self.pixels
+            self._change, self._cells, self._usual, min(rate, 128), self.pixels
         )
+        return relighting

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edge.config.model import Area, Camera
 from edge.kernels.cells import pack_mask
 from edge.motion.result import Box
+from edge.picture import Plane
 
 CELL = 4
 # For each cell, the set of its pixels that belong: bit 4 * row + column.
@@ -26,9 +27,9 @@ def as_box(left: int, top: int, right: int, bottom: int, shape: tuple[int, int])
     return left / width, top / height, (right - left) / width, (bottom - top) / height
 
 
-def watched_pixels(camera: Camera, shape: tuple[int, int]) -> PixelSets:
+def watched_pixels(camera: Camera, shape: tuple[int, int]) -> Plane:
     """All but the ignore areas. What is outside every zone is still followed, to fire on entry."""
-    return _packed(~_drawn(camera.ignore.values(), shape))
+    return ~_drawn(camera.ignore.values(), shape)
 
 
 def zone_table(camera: Camera, shape: tuple[int, int]) -> NDArray[np.int64]:
@@ -42,7 +43,7 @@ def zone_table(camera: Camera, shape: tuple[int, int]) -> NDArray[np.int64]:
     return table[np.argsort(table[:, 0], kind="stable")]
 
 
-def _drawn(areas: Iterable[Area], shape: tuple[int, int]) -> NDArray[np.uint8]:
+def _drawn(areas: Iterable[Area], shape: tuple[int, int]) -> Plane:
     mask = np.zeros(shape, np.uint8)
     last_pixel = np.array(shape[::-1]) - 1
     # One call each, because fillPoly leaves a hole where two polygons overlap.
@@ -54,7 +55,7 @@ def _drawn(areas: Iterable[Area], shape: tuple[int, int]) -> NDArray[np.uint8]:
     return mask
 
 
-def _packed(mask: NDArray[np.uint8]) -> PixelSets:
+def _packed(mask: Plane) -> PixelSets:
     sets = np.zeros(grid_shape((mask.shape[0], mask.shape[1])), np.uint16)
     pack_mask(mask, sets)
     return sets

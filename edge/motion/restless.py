@@ -9,7 +9,8 @@ from edge.motion.result import Box
 
 _FIRST_LOOK_S = 0.55  # over before someone walks in, one second after start-up
 _FIRST_RATE = 0.7  # what stirs from the very start is presumed to be restless
-_MEMORY = 20  # looks, which are a second apart
+_LEARN_LOOKS = 20  # looks are a second apart
+_FORGET_LOOKS = 60  # long enough to bridge the lulls between gusts
 _PASSER_BY = 100  # of 255: passing traffic never makes a road restless, but a web gets there
 _RESTLESS = 150
 _MAX_AREAS = 16
@@ -17,11 +18,12 @@ _REACH = np.ones((5, 5), np.uint8)  # a gust takes a branch further than usual
 
 
 class Unrest:
-    def __init__(self, shape: tuple[int, int]) -> None:
+    def __init__(self, shape: tuple[int, int], patience: float) -> None:
         self.level = np.full(grid_shape(shape), 255, np.uint8)
         """The share of recent seconds in which a cell or one near it stirred, in 255ths."""
         self.areas: tuple[Box, ...] = ()
         self._shape = shape
+        self._patience = patience
         self._share = np.zeros(self.level.shape, np.float32)
         self._looks = 0
         self._due_s: float | None = None
@@ -39,11 +41,15 @@ class Unrest:
         stirred[(fresh.crossed & stirred) > 0] = _PASSER_BY
         fresh.loudest.fill(0)
         fresh.crossed.fill(0)
-        rate = _FIRST_RATE if self._looks == 1 else 1 / min(self._looks + 3, _MEMORY)
-        cv2.accumulateWeighted(stirred, self._share, rate)
+        fall = 1 / (self._patience * min(self._looks + 3, _FORGET_LOOKS))
+        rise = 1 / (self._patience * min(self._looks + 3, _LEARN_LOOKS))
+        cv2.accumulateWeighted(
+            stirred, self._share, rise if self._looks > 1 else _FIRST_RATE, stirred
+        )
+        cv2.accumulateWeighted(stirred, self._share, fall, (stirred == 0).view(np.uint8))
         share = self._share.astype(np.uint8)
         cv2.dilate(share, _REACH, self.level)
-        if self._looks % 5 == 0 and self._looks >= _MEMORY / 2:
+        if self._looks % 5 == 0 and self._looks >= _LEARN_LOOKS / 2:
             self.areas = self._outline()
 
     def _outline(self) -> tuple[Box, ...]:

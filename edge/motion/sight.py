@@ -42,14 +42,14 @@ class UsualLook:
         self._sharpness = 0.0
         self._glances = 0
 
-    def learn(self, glance: Glance, last: Glance) -> None:
+    def learn(self, glance: Glance, neighbour: Glance) -> None:
         self._glances += 1
         rate = 1 / min(self._glances, _MEMORY)
         cv2.accumulateWeighted(glance.contrast, self._contrast, rate)
         cv2.accumulateWeighted(glance.light, self._light, rate)
         # Only grain that two glances share is learned, or a noisy night would pass for sharp.
-        shared = cv2.norm(glance.grain + last.grain, cv2.NORM_L1)
-        shared -= cv2.norm(glance.grain, last.grain, cv2.NORM_L1)
+        shared = cv2.norm(glance.grain + neighbour.grain, cv2.NORM_L1)
+        shared -= cv2.norm(glance.grain, neighbour.grain, cv2.NORM_L1)
         self._sharpness += (shared / 2 / glance.edge_sum - self._sharpness) * rate
 
     def fault_in(self, glance: Glance, last: Glance) -> Problem:
@@ -80,7 +80,7 @@ class UsualLook:
         lit = (glance.light > _LIT) & (self._light > _LIT)
         return bool(
             np.count_nonzero(lit) > 0.5 * lit.size
-            and _likeness(self._contrast[lit], glance.contrast[lit]) < 0.3
+            and _likeness(self._contrast[lit], glance.contrast[lit]) < 0.35
             and _likeness(last.contrast[lit], glance.contrast[lit]) > 0.7
         )
 

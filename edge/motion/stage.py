@@ -11,6 +11,7 @@ from edge.sources.frame import Frame
 
 _STEPS_TO_DOUBLE = 16  # of the sensitivity
 _LEAST_OFF_DELAY_S = 0.5  # a walker vanishes behind a post for this long
+_ENTRY_MS = 2000  # for a lorry to show its size, as it comes into view
 _MAX_LEAD_S = 5.0  # between an event's first motion and its firing
 
 
@@ -85,8 +86,10 @@ class MotionStage:
         """Return the best evidence, then the longest age, the bodies and the zones that count."""
         activity, longest_ms, bodies, zones = 0.0, 0, set(), []
         smallest, largest = self._camera.min_area * pixels, self._camera.max_area * pixels
-        for index, evidence, counted_ms, body in movers:
-            if not smallest <= body[0] <= largest:
+        for index, evidence, counted_ms, peak_pixels, body in movers:
+            if body[0] < smallest or peak_pixels > largest:
+                continue
+            if largest < pixels and counted_ms < _ENTRY_MS and _is_cut_off(body, finder.shape):
                 continue
             gain = 0.0 if self._zones else self._gain
             for zone in finder.zones_of(index) if self._zones else ():
@@ -103,6 +106,11 @@ class MotionStage:
 
 def _gain_of(sensitivity: int) -> float:
     return float(2 ** ((sensitivity - 50) / _STEPS_TO_DOUBLE)) / PROVEN
+
+
+def _is_cut_off(body: Body, shape: tuple[int, int]) -> bool:
+    _, left, top, right, bottom = body
+    return min(left, top, shape[1] - right, shape[0] - bottom) <= 0
 
 
 def _areas_of(camera: Camera) -> tuple[object, ...]:

@@ -55,7 +55,8 @@ class View:
 
     def _judge(self, glance: Glance, last: Glance, time_s: float) -> None:
         fault = self._usual.fault_in(glance, last)
-        if (fault != "none") != self._faulty:
+        was_faulty = self._faulty
+        if (fault != "none") != was_faulty:
             self._faulty, self._verdict_s = not self._faulty, time_s
         self._verdict_s = min(self._verdict_s, time_s)
         lasted_s = time_s - self._verdict_s
@@ -63,8 +64,9 @@ class View:
             self._fault = fault
         if fault == "moved" and lasted_s >= _ACCEPT_MOVE_S:
             self._usual = UsualLook(glance)
-        elif fault == "none" and last is not glance:
-            self._usual.learn(glance, last)
+        elif not (was_faulty or self._faulty or last is glance):
+            # A fault may show only at the second glance, so the learning runs one behind.
+            self._usual.learn(last, glance)
 
     def _count_changes(self, brightness: Map, last: Map, time_s: float) -> None:
         if _share_changed(brightness, last, 0.08) > 0.2:

@@ -53,7 +53,8 @@ def cloud_shadow(start_s: float, length_s: float) -> Layer:
 
     def gain_at(time_s: float) -> Gain:
         centre = 2.2 * progress(time_s, start_s, length_s) - 0.5
-        return 1 - 0.4 * np.clip((0.33 - np.abs(_X + 0.2 * _Y - centre)) / 0.16, 0, 1)
+        depth = np.clip((0.33 - np.abs(_X + 0.2 * _Y - centre)) / 0.16, 0, 1)
+        return np.asarray(1 - 0.4 * depth)
 
     return lighting(gain_at)
 

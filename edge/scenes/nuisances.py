@@ -28,7 +28,7 @@ def sensor_noise(sigma: float = 2.0, *, start_s: float = -1.0, rise_s: float = 1
 def _grain(samples: int) -> NDArray[np.uint8]:
     """Grey noise of sigma 32 around 128. Frames cut from it, since fresh noise is slow to draw."""
     noise = np.random.default_rng(0).standard_normal(2 * samples // 3, np.float32)
-    return np.clip(128.5 + 32 * noise, 0, 255).astype(np.uint8).repeat(3)
+    return np.asarray(np.clip(128.5 + 32 * noise, 0, 255), np.uint8).repeat(3)
 
 
 def rain(start_s: float, streaks: int = 30) -> Layer:

@@ -49,7 +49,7 @@ def write_clip(scene: Scene, path: Path | str) -> None:
             rate=Fraction(scene.fps).limit_denominator(1001),
             options={"crf": "23", "preset": "ultrafast", "g": str(max(round(2 * scene.fps), 1))},
         )
-        stream.width, stream.height = scene.size
+        stream.codec_context.width, stream.codec_context.height = scene.size
         for _, image in scene.frames():
             planes = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), np.uint8)
             clip.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
