@@ -146,7 +146,7 @@ cdef inline pass_part _vote(
     cdef Packed seen[MAX_SUPPORTERS]
     cdef int16_t against[CHUNK]
     cdef int16_t uncounted[CHUNK]
-    cdef Py_ssize_t pair, x, first = 0, last = (count + 1) // 2
+    cdef Py_ssize_t pair, x, first = 0, last = min(count // 2 + STRIDE, count)
     cdef int16_t undecided = 1
     for x in range(CHUNK):
         against[x], uncounted[x] = 0, chunk.total[x]

@@ -1,6 +1,7 @@
 """The median filter of a binary mask, which is a majority vote."""
 
 from libc.stdint cimport uint8_t
+from libc.string cimport memchr, memset
 
 from window_sum cimport MAX_WINDOW, clamp_row, window_reaches
 
@@ -23,7 +24,7 @@ cdef class MaskMedian:
     def apply(self, const uint8_t[:, ::1] marks not None, uint8_t[:, ::1] mask not None):
         cdef const uint8_t* rows[MAX_WINDOW]
         cdef uint8_t majority = self.size * self.size // 2 + 1
-        cdef Py_ssize_t y
+        cdef Py_ssize_t y, reach = self.size // 2, searched = 0, last_marked = -MAX_WINDOW
         cdef int i
         if not (
             marks.shape[0] == mask.shape[0] == self.height
@@ -32,6 +33,13 @@ cdef class MaskMedian:
             raise ValueError("the marks or the mask have the wrong size")
         with nogil:
             for y in range(self.height):
+                while searched <= min(y + reach, self.height - 1):
+                    if memchr(&marks[searched, 0], 1, self.width) != NULL:
+                        last_marked = searched
+                    searched += 1
+                if last_marked < y - reach:
+                    memset(&mask[y, 0], 0, self.width)
+                    continue
                 for i in range(self.size):
-                    rows[i] = &marks[clamp_row(y + i - self.size // 2, self.height), 0]
+                    rows[i] = &marks[clamp_row(y + i - reach, self.height), 0]
                 window_reaches(rows, self.size, self.width, majority, &self.columns[0], &mask[y, 0])

@@ -11,7 +11,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.string cimport memchr, memcpy, memset
 
 from formats cimport bytes_in, bytes_out, pass_part, vector_pass
-from window_sum cimport MAX_WINDOW, clamp_row, repeat_ends, window_reaches
+from window_sum cimport MAX_WINDOW, VECTOR, clamp_row, repeat_ends, whole_vectors, window_reaches
 
 import numpy as np
 
@@ -49,7 +49,7 @@ cdef inline uint8_t _bit(
     return value if product <= limit else 0
 
 
-cdef vector_pass _pattern_row(
+cdef vector_pass _pattern_run(
     bytes_in centres, bytes_in around, Py_ssize_t pitch, Py_ssize_t radius, uint8_t threshold,
     Py_ssize_t width, bytes_out patterns,
 ) noexcept nogil:
@@ -66,6 +66,18 @@ cdef vector_pass _pattern_row(
             | _bit(around[x - rising], centre, around[x + rising], limit, 2)
             | _bit(around[x - radius * pitch], centre, around[x + radius * pitch], limit, 4)
             | _bit(around[x - falling], centre, around[x + falling], limit, 8)
+        )
+
+
+cdef inline void _pattern_row(
+    const uint8_t* centres, const uint8_t* around, Py_ssize_t pitch, Py_ssize_t radius,
+    uint8_t threshold, Py_ssize_t width, uint8_t* patterns,
+) noexcept nogil:
+    cdef Py_ssize_t whole = whole_vectors(width), last = width - VECTOR
+    _pattern_run(centres, around, pitch, radius, threshold, whole, patterns)
+    if whole < width:
+        _pattern_run(
+            centres + last, around + last, pitch, radius, threshold, VECTOR, patterns + last
         )
 
 

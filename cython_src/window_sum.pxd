@@ -6,6 +6,12 @@ from formats cimport bytes_in, bytes_out, pass_part, vector_pass
 
 cdef enum:
     MAX_WINDOW = 9
+    VECTOR = 32
+
+
+cdef inline Py_ssize_t whole_vectors(Py_ssize_t width) noexcept nogil:
+    """How much of a row to do in one go. Redoing its last VECTOR beats a scalar tail."""
+    return width if width < VECTOR else width - width % VECTOR
 
 
 cdef inline Py_ssize_t clamp_row(Py_ssize_t y, Py_ssize_t height) noexcept nogil:
@@ -21,16 +27,19 @@ cdef inline void repeat_ends(uint8_t* row, Py_ssize_t width, int reach) noexcept
 
 
 cdef inline pass_part _add_rows(
-    const uint8_t** rows, int size, Py_ssize_t width, bytes_out columns
+    const uint8_t** rows, int size, Py_ssize_t first, Py_ssize_t width, bytes_out columns
 ) noexcept nogil:
     cdef Py_ssize_t x
     cdef int i
     cdef uint8_t total
+    cdef const uint8_t* row[MAX_WINDOW]  # a copy that no store can alias
+    for i in range(size):
+        row[i] = rows[i] + first
     for x in range(width):
         total = 0
         for i in range(size):
-            total += rows[i][x]
-        columns[x] = total
+            total += row[i][x]
+        columns[first + x] = total
 
 
 cdef inline pass_part _compare_runs(
@@ -50,9 +59,14 @@ cdef inline pass_part _sum_window(
     const uint8_t** rows, int size, Py_ssize_t width, uint8_t least, uint8_t* columns,
     uint8_t* reached,
 ) noexcept nogil:
-    _add_rows(rows, size, width, columns + size // 2)
+    cdef Py_ssize_t whole = whole_vectors(width), last = width - VECTOR
+    _add_rows(rows, size, 0, whole, columns + size // 2)
+    if whole < width:
+        _add_rows(rows, size, last, VECTOR, columns + size // 2)
     repeat_ends(columns, width, size // 2)
-    _compare_runs(columns, size, width, least, reached)
+    _compare_runs(columns, size, whole, least, reached)
+    if whole < width:
+        _compare_runs(columns + last, size, VECTOR, least, reached + last)
 
 
 cdef inline vector_pass window_reaches(

@@ -56,6 +56,7 @@ def test_known_colours():
 def test_the_mask_median_equals_the_oracle(size):
     for height, width in SIZES:
         marks, mask = noise(height, width, seed=size) & 1, noise(height, width)
+        marks[3 : height - 5] = 0  # empty rows are skipped
         MaskMedian(height, width, size).apply(marks, mask)
         assert np.array_equal(mask, oracle.mask_median(marks, size)), (height, width)
 
