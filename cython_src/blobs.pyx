@@ -29,6 +29,7 @@ for byte in range(256):
 
 
 @cython.final
+@cython.auto_pickle(False)
 cdef class BlobFinder:
     """`zones` has a row (cell, zone, set of pixels) wherever the two meet, sorted by cell."""
 

@@ -43,6 +43,7 @@ cdef struct Track:
 
 
 @cython.final
+@cython.auto_pickle(False)
 cdef class Tracker:
     """edge.motion.profiles explains the settings."""
 

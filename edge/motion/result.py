@@ -1,8 +1,9 @@
 """What the motion stage tells its readers."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from edge.picture import Plane
+if TYPE_CHECKING:  # readers of the journal need these types, but not NumPy
+    from edge.picture import Plane
 
 # x, y, width and height from the top left, as fractions of the view.
 Box = tuple[float, float, float, float]
@@ -32,7 +33,7 @@ class Step(NamedTuple):
     """An event is open."""
     zones: frozenset[str]
     """The zones that are ON."""
-    mask: Plane
+    mask: "Plane"
     """The detector's foreground, 0 or 255."""
     boxes: tuple[Box, ...]
     """What is moving in this frame, largest first."""
@@ -40,7 +41,7 @@ class Step(NamedTuple):
     """The best evidence of motion in this frame. An event fires when it reaches 1."""
     problem: Problem
     restless: tuple[Box, ...]
-    """Areas that never rest, and so no longer start events."""
+    """Areas that never rest, and so where only what travels far fires."""
     learning: bool
     scene_changes: int
     """How often the whole view has changed for good."""

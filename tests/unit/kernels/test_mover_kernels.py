@@ -61,12 +61,9 @@ def test_tracks_equal_their_oracle(seed):
     shield, proven = np.ones((30, 40), np.uint8), 0
     for _ in range(60):
         places += speeds + rng.normal(0, 0.5, (5, 2))
-        blobs = [
-            blob_at(*place, int(rng.integers(8, 14)), int(weight * rng.uniform(0.5, 2)), int(unrest),
-                    rng.random() < 0.1)
-            for place, weight, unrest in zip(places, weights, unrests, strict=True)
-            if rng.random() < 0.9
-        ]  # fmt: skip
+        sides, heft = rng.integers(8, 14, 5), (weights * rng.uniform(0.5, 2, 5)).astype(int)
+        traits = np.column_stack([sides, heft, unrests, rng.random(5) < 0.1]).tolist()
+        blobs = [blob_at(*places[each], *traits[each]) for each in range(5) if rng.random() < 0.9]
         specks = rng.integers(1, 160, (rng.choice([0, 1, 11]), 3)).tolist()
         blobs += [blob_at(x, y, 3, weight) for x, y, weight in specks]
         elapsed_ms = int(rng.choice([0, 33, *[100] * 12, 700, 10**6]))
