@@ -9,9 +9,11 @@ WHEELS ?= dist
 ARM_BUILD := build/arm
 
 # The oldest 64-bit boards are ARMv8.0, which is this compiler's default. 32-bit gcc assumes no NEON.
-ARM_CC.aarch64 := aarch64-linux-gnu-gcc --sysroot=$(abspath $(ARM_SYSTEMS))/aarch64
-ARM_CC.aarch64-cp310 := $(ARM_CC.aarch64)
-ARM_CC.armhf := arm-linux-gnueabihf-gcc --sysroot=$(abspath $(ARM_SYSTEMS))/armhf -mfpu=neon
+ARM_CC.aarch64-cp310 := aarch64-linux-gnu-gcc --sysroot=$(abspath $(ARM_SYSTEMS))/aarch64
+# Debian's Python names its headers by their installed path; = puts that inside the sysroot.
+ARM_CC.aarch64 := $(ARM_CC.aarch64-cp310) -I=/usr/include/python3.11
+ARM_CC.armhf := arm-linux-gnueabihf-gcc --sysroot=$(abspath $(ARM_SYSTEMS))/armhf \
+	-I=/usr/include/python3.11 -mfpu=neon
 
 # Cython and setuptools run without their compiled parts, so the target borrows them from the venv.
 arm_python = CC="$(ARM_CC.$1)" LDSHARED="$(ARM_CC.$1) -shared" \

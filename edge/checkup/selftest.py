@@ -25,13 +25,14 @@ def main(config: str | None = None) -> None:
         detector = edge.create_detector(name)
         detector.fit(frames)
         detector.apply(frames[0])
-    if (numpy := check_numpy(pi_camera_used=False)).verdict != "ok":
+    try:
+        cameras = load_config(Path(config) if config else None).cameras.values()
+    except EdgeMotionError as error:
+        sys.exit(f"the new version cannot use the config: {error}")
+    numpy = check_numpy(pi_camera_used=any(camera.kind == "picamera" for camera in cameras))
+    if numpy.verdict != "ok":
         print(numpy, file=sys.stderr)
-    if config is not None:
-        try:
-            load_config(Path(config))
-        except EdgeMotionError as error:
-            sys.exit(f"the new version cannot use the config: {error}")
+    sys.exit(numpy.failed)
 
 
 if __name__ == "__main__":
