@@ -57,7 +57,8 @@ install_system_packages() {
     say "installing ${packages[*]}"
     # --no-upgrade leaves alone the libraries that a running version has loaded.
     DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
-        install --no-install-recommends --no-upgrade "${packages[@]}" >/dev/null
+        install --no-install-recommends --no-upgrade "${packages[@]}" >/dev/null ||
+        fail "apt failed; if it gave no cause above, see /var/log/apt/term.log"
 }
 
 pip() { "$release/bin/python" -I -m pip --quiet --disable-pip-version-check --no-cache-dir "$@"; }

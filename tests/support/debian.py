@@ -63,7 +63,7 @@ def booted(suite, folder):
         mount -t cgroup2 none /sys/fs/cgroup
         mount -t tmpfs none /run
         exec systemd-nspawn --quiet --boot --register=no --keep-unit --console=read-only \
-            --link-journal=no --resolv-conf=copy-host --directory "$0"
+            --link-journal=no --timezone=off --resolv-conf=copy-host --directory "$0"
     """
     join = ["sh", "-ec", 'echo $$ >"$0/cgroup.procs"; exec "$@"', cgroup]
     unshare = ["unshare", "--mount", "--cgroup", "--pid", "--fork", "--mount-proc", "--kill-child"]

@@ -192,6 +192,7 @@ def test_the_password_can_be_a_systemd_credential(board):
 
 def test_the_watchdog_restarts_it_when_frozen(board):
     frozen = main_pid(board)
+    assert frozen != "0"  # to kill, that means the whole process group
     assert "Watchdog timeout" not in board.run(JOURNAL)
     board.run(f"kill -STOP {frozen}")
 
