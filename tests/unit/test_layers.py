@@ -17,7 +17,7 @@ def imported_parts(path):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names = (f"{prefix}{alias.name}".split(".") for alias in node.names)
-            yield from (name[1] for name in names if name[0] == "edge")
+            yield from (name[1] for name in names if name[0] == "edge" and name[1:])
 
 
 def test_no_part_imports_a_later_one():
