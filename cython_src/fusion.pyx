@@ -177,12 +177,8 @@ cdef class FusionKernel:
             self.background.start(self.seen)
             self.blobs.clear()
         else:
-            self.shift = find_shake(self.grid, self.seen.y, self.evidence.expected.y, last)
+            self.shift = self.undo_shake(pixels, last)
         cdef bint shaken = self.shift.x != 0 or self.shift.y != 0
-        if shaken:
-            # Cells that have left the view are taken to be as expected.
-            copy_colours(self.grid, self.evidence.expected, self.seen, self.chroma)
-            gather_cells(self.grid, pixels, self.shift, self.row, self.seen)
         if self.shift.x != last.x or self.shift.y != last.y:
             self.off_centre_ticks = max(self.off_centre_ticks - 1, 0)
 
@@ -196,6 +192,21 @@ cdef class FusionKernel:
         )
         self.evidence.score(self.seen.y, self.light.colourful, self.blobs.verdicts, self.blobs.mask)
         self.blobs.judge(self.evidence)
+
+    cdef Shift undo_shake(self, const Pixels* pixels, Shift last) noexcept nogil:
+        cdef Colours expected = self.evidence.expected
+        cdef int unmoved = mismatch_at(self.grid, self.seen.y, expected.y, 0, 0)
+        cdef Shift shift = find_shake(self.grid, self.seen.y, expected.y, unmoved, last)
+        if shift.x == 0 and shift.y == 0:
+            return shift
+        # Cells that have left the view are taken to be as expected.
+        copy_colours(self.grid, expected, self.seen, self.chroma)
+        gather_cells(self.grid, pixels, shift, self.row, self.seen)
+        # A change of light can pass for half a cell of shift, until the shift is tried.
+        if not clearly_less(mismatch_at(self.grid, self.seen.y, expected.y, 0, 0), unmoved):
+            shift = Shift(0, 0)
+            gather_cells(self.grid, pixels, shift, self.row, self.seen)
+        return shift
 
     cdef void learn(self, int elapsed_us) noexcept nogil:
         # Bands are a multiple of four rows, which makes them whole vectors.

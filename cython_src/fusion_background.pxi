@@ -19,7 +19,11 @@ cdef enum:
     MAX_EXCESS = 43
     WEIGHT_FALL = 440
     WEIGHT_RISE = 656
-    UNSETTLED_RISE = 8
+    UNSETTLED_RISE = 8  # more, times the square of what trust lacks of SETTLED_TRUST
+    # Leaves in a gust make a faint patch that both gains and loses edges. It teaches at once, or a
+    # gust would always be over before its unrest had grown.
+    FAINT_PATCH = 12000
+    RUSTLING_FALL = 600
 
     # In ticks. At first even covered cells learn their deviation.
     OPEN_TICKS = 8
@@ -45,11 +49,12 @@ cdef enum:
     PATIENCE_BY_TRUST = 5
     MAX_PATIENCE = 320
 
-    # What `watch` tells `follow` and `reweigh` about a cell.
+    # What the `watch_` passes tell `follow` and `reweigh` about a cell.
     HELD = 0
     STIRRING = 1
-    OPEN = 2
-    REPLACED = 3
+    RUSTLING = 2
+    OPEN = 3
+    REPLACED = 4
 
 
 cdef struct Pace:
@@ -78,7 +83,7 @@ cdef vector_pass watch_unrest(
     shorts_out hidden, shorts_out states, Pace pace, int count,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int16_t patience, stir, level, waited, state
+    cdef int16_t patience, stir, level, waited, state, faint
     for i in range(count):
         state = pick(cover[i] == CLEAR, OPEN, pick(distance[i] < ALIKE, HELD, STIRRING))
         patience = least(MIN_PATIENCE + trust[i] * PATIENCE_BY_TRUST, MAX_PATIENCE)
@@ -87,6 +92,8 @@ cdef vector_pass watch_unrest(
         unrest[i] = level = clamp(level, 0, patience + (patience >> 1))
         waited = hidden[i] + pick(state == OPEN, -CALM * pace.ticks, pace.ticks)
         hidden[i] = waited = clamp(waited, 0, pace.absorb)
+        faint = pick(cover[i] == DOUBTFUL, FAINT_PATCH, 0)
+        state = pick((state == STIRRING) & (wide[i] < faint), RUSTLING, state)
         states[i] = pick((level > patience) | (waited == pace.absorb), OPEN, state)
 
 
@@ -159,6 +166,7 @@ cdef vector_pass reweigh(
     for i in range(count):
         excess = clamp(surprises[i] - USUAL_SURPRISE, 0, MAX_EXCESS)
         loss = pick(states[i] == STIRRING, excess * stirring_fall, 0)
+        loss = pick(states[i] == RUSTLING, excess * RUSTLING_FALL, loss)
         loss = pick(states[i] == OPEN, excess * WEIGHT_FALL - rises[i], loss)
         weights[i] = clamp(weights[i] - scaled(weights[i], loss), MIN_WEIGHT, ceiling)
 

@@ -13,7 +13,9 @@ cdef enum:
 
     HOLES_IN_VIEW = 50  # a hole is smaller than this fraction of the view
     MIN_SEED = 270
-    MIN_MASS = 4600
+    # The least sum of scores, for each cell of the view's width and height. It stays put below
+    # 160x120 pixels and above 640x480.
+    MASS_BY_SIDE = 16
     # By how much, for each cell of the rim, one kind of edge must pass 1.5 times the other.
     OBJECT_MARGIN = 8
     GHOST_MARGIN = 2
@@ -92,8 +94,8 @@ cdef vector_pass tally_run(
     tally.seed = max(tally.seed, seed)
 
 
-cdef inline uint8_t verdict_on(const Tally* patch) noexcept nogil:
-    if patch.seed < MIN_SEED or patch.mass < MIN_MASS:
+cdef inline uint8_t verdict_on(const Tally* patch, int min_mass) noexcept nogil:
+    if patch.seed < MIN_SEED or patch.mass < min_mass:
         return CLEAR
     if 2 * patch.edges_lost > 3 * patch.edges_gained + 2 * GHOST_MARGIN * patch.rim:
         return GHOST
@@ -146,6 +148,7 @@ cdef class Blobs:
     cdef void judge(self, Evidence evidence) noexcept nogil:
         """From `mask` to `verdicts`, and scores that agree with them."""
         cdef int count, i, at
+        cdef int min_mass = MASS_BY_SIDE * bounded(self.grid.width + self.grid.height, 140, 560)
         cdef uint8_t verdict
         cdef Run run
         dilate(self.grid, self.mask, self.scratch, self.mask)
@@ -164,7 +167,7 @@ cdef class Blobs:
         self.clear()
         for i in range(count):
             run = self.runs[i]
-            verdict = verdict_on(self.tallies + run.root)
+            verdict = verdict_on(self.tallies + run.root, min_mass)
             self.occupied_rows[run.row] |= verdict
             self.paint(self.verdicts, run, verdict)
         settle_scores(self.verdicts, evidence.scores, self.grid.count)

@@ -139,10 +139,12 @@ cdef inline int half_step(int before, int best, int after) noexcept nogil:
     return 0
 
 
-cdef Shift find_shake(Grid grid, int16_t* seen, int16_t* expected, Shift last) noexcept nogil:
+cdef Shift find_shake(
+    Grid grid, int16_t* seen, int16_t* expected, int unmoved, Shift last
+) noexcept nogil:
     """How many pixels the view has moved: downhill in ever smaller steps, then half a cell."""
     cdef int reach = shake_reach(grid), step = 4, moves = 0, neighbour, x, y, mismatch
-    cdef int unmoved = mismatch_at(grid, seen, expected, 0, 0), least_mismatch = unmoved
+    cdef int least_mismatch = unmoved
     cdef Shift best = Shift(0, 0), centre = Shift(last.x // 2, last.y // 2)
     if centre.x or centre.y:
         mismatch = mismatch_at(grid, seen, expected, centre.x, centre.y)
@@ -163,8 +165,6 @@ cdef Shift find_shake(Grid grid, int16_t* seen, int16_t* expected, Shift last) n
             step, moves = step >> 1, 0
     if least_mismatch > NO_FIT:
         return Shift(0, 0)
-    if not clearly_less(least_mismatch, unmoved):
-        least_mismatch, best = unmoved, Shift(0, 0)
     x = half_step(
         mismatch_at(grid, seen, expected, best.x - 1, best.y),
         least_mismatch,

@@ -25,6 +25,7 @@ cdef enum:
     MAX_OWN = 48
     MAX_TOTAL = 80
     SEED_ALLOWANCE = 10
+    STARK = 80
 
     # Down to this share of its luma, in 65536ths, a darker cell may be a shadow. That counts for
     # little, though for more where no colour could show an object.
@@ -124,7 +125,7 @@ cdef vector_pass join_cues(
     int count,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int16_t below_shadow, of_luma, of_colour, of_texture, of_cell
+    cdef int16_t below_shadow, of_luma, of_colour, of_texture, of_cell, stark, edge
     for i in range(count):
         below_shadow = most(scaled(expected[i], SHADOW_DEPTH) - seen[i], 0)
         of_luma = least(darker[i] - QUIET, max_shadow + 2 * below_shadow)
@@ -136,7 +137,10 @@ cdef vector_pass join_cues(
         own[i] = least(of_cell, MAX_OWN)
         total[i] = least(of_cell + of_texture, MAX_TOTAL)
         # What soft light cannot fake: a new colour, or a new edge along with a new luma.
-        seed[i] = least(of_texture, 2 * of_cell + SEED_ALLOWANCE) + of_colour - (of_colour >> 2)
+        # A stark change counts the edge again, since that of a plain object is one cell wide.
+        stark = clamp(most(brighter[i], darker[i]) - STARK, 0, of_texture)
+        edge = least(of_texture, 2 * of_cell + SEED_ALLOWANCE) + stark
+        seed[i] = edge + of_colour - (of_colour >> 2)
 
 
 cdef vector_pass score_cells(

@@ -11,9 +11,9 @@ from tests.oracles.fusion_view import (
     cells_of,
     derivatives,
     draw_mask,
-    find_shake,
     judge,
     size_of,
+    undo_shake,
 )
 
 TICK_US = 247_000
@@ -54,8 +54,7 @@ class FusionOracle:
         if self.frames == 0 or self.off_centre > 120:
             self.start(seen)
         else:
-            self.shift = find_shake(seen[0], self.expected[0], last)
-            seen = cells_of(frame, self.shift, self.expected)
+            self.shift, seen = undo_shake(frame, self.expected, last)
         if self.shift != last:
             self.off_centre = max(self.off_centre - 1, 0)
         lighting = self.light.estimate(seen, self.known, self.verdicts != CLEAR)
@@ -110,13 +109,15 @@ class FusionOracle:
     def score(self, luma, surprises):
         max_shadow, threshold = (19, 1024) if self.light.colourful else (30, 790)
         brighter, darker, colour, texture = surprises - 19
+        stark = (surprises[:2].max(0) - 80).clip(0)
         below_shadow = (scaled(self.expected[0], 30000) - luma).clip(0)
         darker = np.minimum(darker, max_shadow + 2 * below_shadow)
         colour, texture = colour.clip(0, 64), texture.clip(0, 43)
         own = np.maximum(brighter, darker).clip(0, 64) + colour
         near = around((own + texture).clip(max=80), 1).sum(0)
         wide = around(near, 2).sum(0)
-        seeds = around(np.minimum(texture, 2 * own + 10) + colour - colour // 4, 1).sum(0)
+        edge = np.minimum(texture, 2 * own + 10) + np.minimum(texture, stark)
+        seeds = around(edge + colour - colour // 4, 1).sum(0)
         scores = 13 * own.clip(max=48) + near + scaled(wide, 2330) + 102 * (self.verdicts != CLEAR)
         return (scores - threshold).clip(max=1024), seeds, wide
 
@@ -172,7 +173,8 @@ class FusionOracle:
         candidate[:] = np.where(self.stillness[at] == 0, seen, nudged)
 
         excess = (surprises - 16).clip(0, 43)
-        stirring = ~still * (self.age < 8) * excess * (440 // 3)
+        rustles = (cover == DOUBTFUL) & (wide < 12000)
+        stirring = ~still * excess * np.where(rustles, 600, (self.age < 8) * (440 // 3))
         loss = np.where(learns, excess * 440 - rise, stirring) * ~replaced
         weights = (self.weights[at] - scaled(self.weights[at], loss)).clip(128, self.ceilings())
         if not self.chroma:

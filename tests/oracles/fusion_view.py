@@ -1,6 +1,6 @@
 """The fusion oracle's stages that keep no state: cells, shake, blobs and the mask."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -44,22 +44,31 @@ def cells_of(frame, shift=(0, 0), unseen=0):
     return np.where(visible, cells, unseen)
 
 
-def find_shake(seen, expected, last):
-    height, width = seen.shape
+def clearly_less(a, b):
+    return a < b - b // 8
+
+
+def undo_shake(frame, expected, last):
+    """The shift in pixels, and the cells with it taken out."""
+    unmoved = cells_of(frame)
+    height, width = unmoved[0].shape
     reach = min(12, width // 12, height // 8)
     inset = reach + 1
     height, width = height - 2 * inset, width - 2 * inset
     rows = inset + np.arange(min(12, height))[:, None] * (height // min(12, height))
     columns = inset + np.arange(width // 16 * 16 or width)
 
-    @cache
-    def mismatch(x, y):
-        gaps = abs(seen[rows + y, columns + x] - expected[rows, columns]).clip(max=80)
+    def misfit(cells, x, y):
+        gaps = abs(cells[0][rows + y, columns + x] - expected[0][rows, columns]).clip(max=80)
         return gaps.sum() * 256 // gaps.size
 
-    def clearly_less(a, b):
-        return a < b - b // 8
+    shift = find_shake(cache(partial(misfit, unmoved)), reach, last)
+    moved = cells_of(frame, shift, expected)
+    better = clearly_less(misfit(moved, 0, 0), misfit(unmoved, 0, 0))
+    return (shift, moved) if better else ((0, 0), unmoved)
 
+
+def find_shake(mismatch, reach, last):
     def half_step(before, best, after):
         if 2 * (after - best) < before - best and clearly_less(best, before):
             return 1
@@ -72,8 +81,6 @@ def find_shake(seen, expected, last):
         x, y = min([(x, y), *ring], key=lambda place: mismatch(*place))
     if mismatch(x, y) > 256 * 50:
         return 0, 0
-    if not clearly_less(mismatch(x, y), mismatch(0, 0)):
-        x = y = 0
     best = mismatch(x, y)
     return (
         2 * x + half_step(mismatch(x - 1, y), best, mismatch(x + 1, y)),
@@ -107,9 +114,10 @@ def judge(scores, seeds, new_edges):
         if gap.sum() == gap[1:-1, 1:-1].sum() and gap.sum() * 50 < mask.size:
             mask |= gap
     rim = ~around(mask, 1).all(0)
+    min_mass = 16 * np.clip(sum(mask.shape), 140, 560)
     verdicts = np.zeros_like(scores)
     for patch in patches(mask):
-        if seeds[patch].max() >= 270 and scores[patch].clip(0).sum() >= 4600:
+        if seeds[patch].max() >= 270 and scores[patch].clip(0).sum() >= min_mass:
             edges = new_edges[patch & rim]
             gained, lost = edges.clip(0).sum(), (-edges).clip(0).sum()
             if lost > 1.5 * gained + 2 * edges.size:
