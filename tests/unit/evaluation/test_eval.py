@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from edge.cli import main
 from edge.measure.scores import Counts, compare, mean_of
 
-WALL = np.random.default_rng(0).integers(110, 150, (12, 16, 1), np.uint8).repeat(4, 0).repeat(4, 1)
-PIXELS = 48 * 64
+WALL = np.random.default_rng(0).integers(110, 150, (24, 32, 1), np.uint8).repeat(4, 0).repeat(4, 1)
+PIXELS = 96 * 128
 
 
 def make_sequence(folder, truth_shift=0):
@@ -21,7 +21,7 @@ def make_sequence(folder, truth_shift=0):
     for name in ("input", "groundtruth"):
         (folder / name).mkdir(parents=True)
     for number in range(1, 31):
-        frame, truth = WALL.repeat(3, 2), np.zeros((48, 64), np.uint8)
+        frame, truth = WALL.repeat(3, 2), np.zeros((96, 128), np.uint8)
         if number > 20:
             left = 4 * (number - 20)
             frame[16:32, left : left + 12] = (10, 10, 240)
@@ -96,11 +96,11 @@ def test_a_set_is_averaged_by_category(sequence):
 
 def test_both_regions_of_interest(sequence):
     assert sum(row(report(sequence))[key] for key in Counts._fields) == 9 * PIXELS
-    region = np.zeros((48, 64), np.uint8)
+    region = np.zeros((96, 128), np.uint8)
     region[:24] = 255
     cv2.imwrite(str(sequence / "ROI.bmp"), region)
     counts = row(report(sequence))
-    assert sum(counts[key] for key in Counts._fields) == 9 * PIXELS // 2
+    assert sum(counts[key] for key in Counts._fields) == 9 * PIXELS // 4
     assert counts["tp"] + counts["fn"] == 9 * 8 * 12
 
 
@@ -128,10 +128,10 @@ def test_a_fitted_detector_does_not_learn_first(sequence):
 
 
 def test_as_deployed_shrinks_and_thins(sequence):
-    settings = ("--set", "analysis_width=48", "--set", "analysis_fps=5", "--baseline", "mog2")
+    settings = ("--set", "analysis_width=96", "--set", "analysis_fps=5", "--baseline", "mog2")
     result = report(sequence, "--as-deployed", *settings)
     usage = result["footage"]["yard/box"]
-    assert (usage["size"], usage["frames"]) == ([48, 36], 15)
+    assert (usage["size"], usage["frames"]) == ([96, 72], 15)
     assert row(result)["tp"] + row(result)["fn"] == usage["scored"] * 16 * 12
     assert row(result)["f_measure"] > 0.6
 
@@ -174,9 +174,9 @@ def draw(name, image):
         (write("temporalROI.txt", "22"), "first and last"),
         (write("temporalROI.txt", "40 50"), "no frame to score"),
         (write("fps.txt", "nan"), "frame rate"),
-        (draw("input/in000009.png", np.zeros((8, 8))), "must be 64x48"),
-        (draw("groundtruth/gt000025.png", np.zeros((8, 8))), "must be 64x48"),
-        (draw("groundtruth/gt000025.png", np.ones((48, 64))), "not a CDnet mask"),
+        (draw("input/in000009.png", np.zeros((8, 8))), "must be 128x96"),
+        (draw("groundtruth/gt000025.png", np.zeros((8, 8))), "must be 128x96"),
+        (draw("groundtruth/gt000025.png", np.ones((96, 128))), "not a CDnet mask"),
     ],
 )
 def test_bad_footage_gets_one_line(sequence, damage, cause):
