@@ -4,7 +4,6 @@ import gc
 import logging
 import queue
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -16,6 +15,7 @@ import msgspec
 from edge import device
 from edge.config.model import Camera, Config, Web
 from edge.config.secrets import read_password
+from edge.daemon.process import tune_for_threads
 from edge.daemon.systemd import notify
 from edge.daemon.watcher import Watcher
 from edge.errors import ConfigError, EdgeMotionError
@@ -70,8 +70,7 @@ class Daemon:
         """Serve until a signal, or until every source is a file that has ended."""
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda received, _: self._signals.put(received))
-        # By default a busy thread may hold the interpreter for 5 ms at each step of a delivery.
-        sys.setswitchinterval(0.0005)
+        tune_for_threads()
         self._open_page(self.config.web)
         signalled = True
         try:

@@ -73,4 +73,4 @@ def iso_time(unix_s: float) -> str:
 def clock_synced() -> bool:
     """Whether the kernel says that a time service has set the clock."""
     query = ctypes.create_string_buffer(256)  # a zeroed struct timex: read, change nothing
-    return _libc.ntp_adjtime(query) not in (-1, _TIME_ERROR)
+    return _libc.adjtimex(query) not in (-1, _TIME_ERROR)
