@@ -1,6 +1,6 @@
 """The two loops of CPB's training that NumPy would run slowly: choosing pairs, and their sums."""
 
-from libc.stdint cimport int16_t, int32_t, uint16_t
+from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
 
 from formats cimport shorts_in, vector_pass
 
@@ -12,11 +12,14 @@ cdef enum:
     MAX_BLOCKS = 65536
     NO_KEY = -2147483647
 
+# Constant pixels correlate equally with all blocks. Numbers multiplied by 2**16 over the golden
+# ratio break such ties all over the view, not in its first rows.
+SCATTER = 40503
 CORRELATION_ONE = 32000  # leaves room for a correlation that rounding has put just above 1
 
 
 cdef vector_pass _rank_strip(
-    const float* correlations, Py_ssize_t pitch, Py_ssize_t width, float one,
+    const float* correlations, Py_ssize_t pitch, Py_ssize_t width, float one, uint16_t scatter,
     const uint16_t* order, const uint16_t* cells, Py_ssize_t blocks, int pool, int32_t* ranked,
 ) noexcept nogil:
     """A key is a correlation above a block's number, so ranking takes only min and max."""
@@ -30,7 +33,7 @@ cdef vector_pass _rank_strip(
         best[x] = NO_KEY
     for index in range(blocks):
         row = correlations + order[index] * pitch
-        number = MAX_BLOCKS - 1 - order[index]  # of equals, the first block wins
+        number = <uint16_t>(<uint32_t>order[index] * scatter)
         for x in range(width):
             key = <int32_t>(row[x] * one) * MAX_BLOCKS + number
             best[x] = key if key > best[x] else best[x]
@@ -56,6 +59,7 @@ def strongest_blocks(
     cdef Py_ssize_t blocks = correlations.shape[0], pixels = correlations.shape[1]
     cdef int32_t ranked[MAX_POOL * STRIP]
     cdef float one = CORRELATION_ONE
+    cdef uint16_t scatter = SCATTER
     if cells.shape[0] != blocks or blocks > MAX_BLOCKS:
         raise ValueError("each of at most 65536 blocks needs a cell")
     if not 1 <= pool <= min(MAX_POOL, len(np.unique(cells))):
@@ -67,13 +71,14 @@ def strongest_blocks(
         for strip in range((pixels + STRIP - 1) // STRIP):
             width = min(STRIP, pixels - strip * STRIP)
             _rank_strip(
-                &correlations[0, strip * STRIP], pixels, width, one, &order[0], &cells[0], blocks,
-                pool, ranked,
+                &correlations[0, strip * STRIP], pixels, width, one, scatter, &order[0], &cells[0],
+                blocks, pool, ranked,
             )
             for x in range(width):
                 for place in range(pool):
                     chosen[strip * STRIP + x, place] = ranked[place * STRIP + x]
-    return (~keys).astype(np.uint16), (keys >> 16).astype(np.float32) / CORRELATION_ONE
+    numbers = keys.astype(np.uint16) * np.uint16(pow(SCATTER, -1, 1 << 16))
+    return numbers, (keys >> 16).astype(np.float32) / CORRELATION_ONE
 
 
 cdef vector_pass _add_products(

@@ -43,6 +43,7 @@ class Oracle:
         p, q = (luma - luma.mean(axis=1, keepdims=True) for luma in (pixels[:, 0], blocks[:, 0]))
         covariance = p @ q.T / p.shape[1]
         gamma = covariance / np.maximum(np.outer(p.std(axis=1), q.std(axis=1)), 1e-9)  # equation 1
+        gamma += np.arange(len(blocks)) * 40503 % 65536 * 1e-17  # how the product breaks ties
 
         if self.parameters.spread_supporters:
             cells = [np.flatnonzero(self.lattice.cells == c) for c in np.unique(self.lattice.cells)]

@@ -13,7 +13,7 @@ LEAST_DISTANCE = 10
 
 LIGHT_GRID_SIDE = 32
 STEADY_LIGHT = 4  # levels; a smaller range is not worth following
-FOLLOWING_GAIN = 0.9  # a pixel follows the light if that cuts its median distance to this share
+FOLLOWING_GAIN = 0.8  # a pixel follows the light if that cuts its misfit to this share
 
 # (frames, channels, pixels)
 History = NDArray[np.uint8]
@@ -33,16 +33,13 @@ def without_outliers(history: History, light: Light) -> History:
     """Replace each outlier, in all its channels, with the value expected at that time."""
     expected = _median(history)
     distance = _distance(history, expected)
-    usual = _median(distance)
     if np.ptp(light) > STEADY_LIGHT:
         lit = _following(history, light)
         lit_distance = _distance(history, lit)
-        lit_usual = _median(lit_distance)
-        follows = lit_usual[:, :1] < FOLLOWING_GAIN * usual[:, :1]
+        follows = _misfit(lit_distance) < FOLLOWING_GAIN * _misfit(distance)
         expected = _either(follows, lit, expected)
         distance = _either(follows, lit_distance, distance)
-        usual = _either(follows, lit_usual, usual)
-    limit = np.clip(MEDIAN_DISTANCES * usual, LEAST_DISTANCE, 255).astype(np.uint8)
+    limit = np.clip(MEDIAN_DISTANCES * _median(distance), LEAST_DISTANCE, 255).astype(np.uint8)
     return _either((distance > limit).any(axis=1, keepdims=True), expected, history)
 
 
@@ -52,6 +49,12 @@ def _following(history: History, light: Light) -> History:
     swing = np.multiply.outer(light, slopes).astype(np.int16)
     level = _median(_levels(history - swing))
     return _levels(level + swing)
+
+
+def _misfit(distance: History) -> NDArray[np.uint32]:
+    """Sum luma's distances, capped so that a passer-by counts no more than a plain miss."""
+    misfit: NDArray[np.uint32] = np.minimum(distance[:, :1], LEAST_DISTANCE).sum(0, np.uint32)
+    return misfit
 
 
 def _levels(values: NDArray[np.int16]) -> History:

@@ -86,26 +86,27 @@ class TrainedDetector(Detector):
     def _learn(self, planes: Planes, elapsed_s: float) -> None:
         if self._training is not None:
             self._train_slice(self._training)
-        elif self.model is None or self._change.lasting:
+            return
+        if self._spread is not None:
+            self._keep_spreading(self._spread, planes, elapsed_s)
+        if self.model is None or self._change.lasting:
             if self._fresh is None:
                 self._fresh = Sample(planes.shape, self._shared.training_frames)
             self._fresh.add(planes)
             if self._fresh.full:
                 self._start_training(self._fresh)
         else:
-            self._fresh = None  # the change went away, so the model is still right
-            if self._spread is not None:
-                self._refresh(self._spread, planes, elapsed_s)
+            self._fresh = None  # any change went away, so the model is still right
+            if self._spread is not None and self._since_trained_s >= self._refresh_s:
+                self._start_training(self._spread)
 
-    def _refresh(self, sample: Sample, planes: Planes, elapsed_s: float) -> None:
+    def _keep_spreading(self, sample: Sample, planes: Planes, elapsed_s: float) -> None:
         self._since_sampled_s += elapsed_s
         self._since_trained_s += elapsed_s
         period_s = REFRESHES_PER_SAMPLE * self._refresh_s / self._shared.training_frames
         if self._since_sampled_s >= period_s:
             self._since_sampled_s = 0.0
             sample.add(planes)
-            if self._since_trained_s >= self._refresh_s:
-                self._start_training(sample)
 
     def _start_training(self, sample: Sample) -> None:
         self._fresh = None

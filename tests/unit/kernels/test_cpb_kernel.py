@@ -189,9 +189,14 @@ def test_the_strongest_blocks_are_one_a_cell():
     assert (blocks.tolist(), values.tolist()) == ([[3, 0, 2]], [[1, 0.5, -0.25]])
 
 
+def test_ties_are_broken_all_over_the_view():
+    blocks, _ = strongest_blocks(np.zeros((96, 1), np.float32), np.arange(96, dtype=np.uint16), 8)
+    assert set(blocks[0] // 24) == {0, 1, 2, 3}
+
+
 def test_training_loops_equal_numpy():
     rng = np.random.default_rng(0)
-    correlations = (rng.integers(-256, 257, (50, 70)) / 256).astype(np.float32)
+    correlations = ((rng.random((50, 70)).argsort(axis=0) - 25) / 32).astype(np.float32)
     blocks, values = strongest_blocks(correlations, np.arange(50, dtype=np.uint16), 24)
     assert np.array_equal(blocks, np.argsort(-correlations.T, axis=1, kind="stable")[:, :24])
     assert np.array_equal(values, np.take_along_axis(correlations.T, blocks, 1))
