@@ -1,5 +1,6 @@
-"""What the page costs: three daemons watch one stream at once, with it off, unwatched and watched.
+"""What the page costs: daemons watch one stream at once, with it off, unwatched and watched.
 
+A second daemon with it off shows the noise. Five viewers watch, and one of them has stalled.
 Then the time of its requests with 16 cameras of 50 zones.
 Run from the clone: .venv/bin/python -m bench.page
 """
@@ -92,10 +93,10 @@ def compare(folder: Path, camera: str, seconds: float) -> None:
         broker = stack.enter_context(Mosquitto(folder, options="set_tcp_nodelay true"))
         heard = broker.subscribe()
         daemons = {}
-        for name in ("off", "unwatched", "watched"):
+        for name in ("off", "off-again", "unwatched", "watched"):
             (folder / name).mkdir()
             flags = ["--source", camera, "--mqtt", broker.url, "--set", "off_delay_s=0.2"]
-            flags += _PAGE * (name != "off")
+            flags += _PAGE * name.endswith("watched")
             daemons[name] = Daemon(folder / name, *flags, env={"EDGE_MOTION_DEVICE_ID": name})
             stack.callback(daemons[name].kill)
         for name in daemons:
