@@ -123,7 +123,9 @@ cdef vector_pass set_bars(
     cdef uint16_t expected, learned
     for i in range(count):
         expected = max(<uint16_t>(usual[i] >> 4), <uint16_t>(noise << 4))
-        bar[i] = <uint8_t>min(<uint16_t>(LOWEST_BAR + (<uint16_t>(5 * expected) >> 5)), 255)
+        # 1.75 times the noise, and 2.5 times the rest: leaves have longer tails than a sensor.
+        expected = <uint16_t>(10 * expected - 48 * noise) >> 6
+        bar[i] = <uint8_t>min(<uint16_t>(LOWEST_BAR + expected), 255)
         loudest[i] = greater(loudest[i], peak[i])
         crossed[i] |= shield[i]
         # A peak counts only up to the bar, so that one passer-by hardly deafens a cell.

@@ -99,6 +99,7 @@ cdef vector_pass compare(
         after_gain = <uint16_t>(max(ours, theirs) - min(ours, theirs))
         is_gain = after_gain < <uint16_t>(
             <uint8_t>(after_offset >> 1) * lesser(light[i], old_light[i])
+            + greater(light[i], old_light[i])  # the rounding of a picture that is nearly black
         )
         # A pixel that kept its value is unchanged, whatever has come into its surroundings.
         unexplained = lesser(after_offset, distance(smooth[i], old_smooth[i]))

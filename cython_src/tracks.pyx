@@ -20,6 +20,7 @@ cdef enum:
     JITTER = PIXEL // 4  # by which the centre of a steady blob wanders
     UNLIKE = 8  # a blob this much heavier or lighter is something else
     FAINT = 12  # the weight of the least thing that counts
+    FAINT_IN_RAIN = 36  # where drops cross, some get through their filter
     TRAVEL = 5 * PIXEL // 2  # how far it must go
     HOLD_MS = 3000  # the time constant with which evidence fades once a thing only fidgets
     SIZE_MS = 20000
@@ -47,7 +48,7 @@ cdef struct Track:
 cdef class Tracker:
     """edge.motion.profiles explains the settings."""
 
-    cdef int64_t height, width, leap, least_ms, proof_ms, memory_ms, clutter, frames
+    cdef int64_t height, width, leap, least_ms, proof_ms, memory_ms, clutter, frames, faint
     cdef Track[MAX_TRACKS] tracks
     cdef int count
 
@@ -61,13 +62,16 @@ cdef class Tracker:
         self.count = 0
 
     def update(
-        self, const int32_t[:, ::1] table, int found, int elapsed_ms, uint8_t[:, ::1] shield
+        self,
+        const int32_t[:, ::1] table,
+        int found,
+        int elapsed_ms,
+        bint raining,
+        uint8_t[:, ::1] shield,
     ):
         """Take in the first `found` blobs, and set `shield` under those that are proven to move.
 
-        For each blob with any evidence, return (index, evidence, milliseconds it has counted for,
-        the most pixels that its body has had lately, body), where
-        a body is (pixels, left, top, right, bottom).
+        Return an edge.motion.finder.Mover for each blob with any evidence.
         """
         if not 0 <= found <= table.shape[0] == MAX_BLOBS or 4 * table.shape[1] != sizeof(Blob):
             raise ValueError("this is not a table of blobs")
@@ -75,6 +79,7 @@ cdef class Tracker:
             raise ValueError("time must not go back, and the shield must have cells")
         cdef const Blob* blobs = <const Blob*>&table[0, 0]
         cdef int index
+        self.faint = FAINT_IN_RAIN if raining else FAINT
         with nogil:
             self.match(blobs, found, min(elapsed_ms, MAX_GAP_MS))
             memset(&shield[0, 0], 0, shield.shape[0] * shield.shape[1])
@@ -178,7 +183,7 @@ cdef class Tracker:
 
         cdef int64_t restless = min(max((track.unrest - ONE * CALM) // (RESTLESS - CALM), 0), ONE)
         cdef int64_t strength = ONE * ONE * min(blob.weight, track.weight) // (
-            ONE * FAINT + (self.clutter * (2 * ONE + 3 * restless) >> 9)
+            ONE * self.faint + (self.clutter * (2 * ONE + 3 * restless) >> 9)
         )
         # Plain things prove themselves sooner, and missed frames take proof away.
         cdef int64_t seen_ms = min(gap_ms // track.misses, 1000)

@@ -59,4 +59,5 @@ class Finder:
             pack_mask(mask, foreground := self._foreground)
         self.unrest.update(fresh, time_s)
         found = blobs.find(fresh.pixels, foreground, fresh.peak, fresh.bar, self.unrest.level)
-        return self._tracker.update(blobs.blobs, found, round(1000 * elapsed_s), fresh.shield)
+        elapsed_ms = round(1000 * elapsed_s)
+        return self._tracker.update(blobs.blobs, found, elapsed_ms, fresh.raining, fresh.shield)

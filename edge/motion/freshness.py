@@ -44,7 +44,7 @@ class Freshness:
         self._past: list[tuple[float, Plane]] = []
         self._spare: list[Plane] = []
         self._compared = 0
-        self._raining = False
+        self.raining = False
         self._shake = self._glints = 0.0
 
     def watch(self, pixels: Plane) -> None:
@@ -60,11 +60,11 @@ class Freshness:
         past = self._past
         now = self._spare.pop() if self._spare else np.zeros(self._relief_shape, np.uint8)
         last = past[-1][1] if past else np.zeros_like(now)
-        raining = bool(past) and self._glints > self._rain_glints / (4 if self._raining else 1)
+        raining = bool(past) and self._glints > self._rain_glints / (4 if self.raining else 1)
         fill_relief(luma, last, now, raining)
-        if raining != self._raining:
+        if raining != self.raining:
             # Pictures with and without their glints cannot be compared.
-            self._raining = raining
+            self.raining = raining
             past.clear()
         if has_past := len(past) >= 2:
             # Shake and noise make as many dark marks as bright ones. Rain and snow do not.

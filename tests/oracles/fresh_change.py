@@ -99,7 +99,8 @@ def limit_change(now, past, dx, dy, slack, leeway, change):
     burnt = np.minimum(relit, excess(brighter, 208) // 2)
     allowed = old_slope * slack // 256 + np.max([relit // 8, brighter * leeway // 256, burnt], 0)
     unexplained = excess(unexplained, allowed)
-    unexplained[after_gain < after_offset // 2 * np.minimum(light, old_light)] = 0
+    dimmer, lighter = np.sort([light, old_light], axis=0)
+    unexplained[after_gain < after_offset // 2 * dimmer + lighter] = 0
     for lines, shift in (unexplained, dy), (unexplained.T, dx):
         if shift:
             lines[: MARGIN + 7 + max(-shift, 0)] = 0
@@ -125,7 +126,7 @@ def judge_cells(change, cells, usual, rate):
     peak = pixels.max(axis=2)
     open_peaks = np.sort(peak[shield == 0])
     noise = min(int(open_peaks[(len(open_peaks) - 1) // 2]), 127) if len(open_peaks) else 0
-    bar = np.minimum(4 + 5 * np.maximum(usual // 16, 16 * noise) // 32, 255)
+    bar = np.minimum(4 + (7 * 16 * noise + 10 * excess(usual // 16, 16 * noise)) // 64, 255)
     learned = usual * (256 - rate) // 256 + np.minimum(peak, bar) * rate
     cells = np.array([peak, bar, np.maximum(loudest, peak), shield, crossed | shield])
     fresh = (pixels > bar[..., None]) @ (1 << np.arange(16))

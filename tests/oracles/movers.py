@@ -111,8 +111,9 @@ class Tracker:
         self.least_ms, self.proof_ms, self.memory_ms = least_ms, proof_ms, memory_ms
         self.tracks, self.clutter, self.frames = [], 0, 0
 
-    def update(self, blobs, elapsed_ms, grid):
+    def update(self, blobs, elapsed_ms, raining, grid):
         """Return the movers and the shield."""
+        self.faint = 36 if raining else 12
         elapsed_ms, waiting, seen, born = min(elapsed_ms, 20000), self.tracks, [], []
         for track in waiting:
             track.unseen += elapsed_ms
@@ -169,7 +170,7 @@ class Tracker:
         track.unrest = min(track.unrest + ONE * 90 * gap // self.memory_ms, ONE * blob.unrest)
         track.weight = (track.weight + blob.weight + 1) // 2
         restless = min(max((track.unrest - ONE * 40) // 90, 0), ONE)
-        least = ONE * 12 + self.clutter * (2 * ONE + 3 * restless) // (2 * ONE)
+        least = ONE * self.faint + self.clutter * (2 * ONE + 3 * restless) // (2 * ONE)
         strength = ONE * ONE * min(blob.weight, track.weight) // least
         seen = min(gap // track.misses, 1000)
         track.proof = (track.proof * keep >> 16) * 2 // (1 + track.misses)

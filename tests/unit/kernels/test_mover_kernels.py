@@ -66,9 +66,9 @@ def test_tracks_equal_their_oracle(seed):
         blobs = [blob_at(*places[each], *traits[each]) for each in range(5) if rng.random() < 0.9]
         specks = rng.integers(1, 160, (rng.choice([0, 1, 11]), 3)).tolist()
         blobs += [blob_at(x, y, 3, weight) for x, y, weight in specks]
-        elapsed_ms = int(rng.choice([0, 33, *[100] * 12, 700, 10**6]))
-        movers, covered = twin.update(blobs, elapsed_ms, shield.shape)
-        assert tracker.update(table_of(blobs), len(blobs), elapsed_ms, shield) == movers
+        moment = int(rng.choice([0, 33, *[100] * 12, 700, 10**6])), rng.random() < 0.2
+        movers, covered = twin.update(blobs, *moment, shield.shape)
+        assert tracker.update(table_of(blobs), len(blobs), *moment, shield) == movers
         assert_array_equal(shield, covered)
         proven += covered.any()
     assert proven
@@ -78,10 +78,10 @@ def test_tracks_equal_their_oracle(seed):
 def test_only_what_travels_is_proven(step, fires_at):
     tracker, shield = Tracker(120, 160, 51, 260, 1000, 3000), np.zeros((30, 40), np.uint8)
     for _ in range(50):
-        tracker.update(table_of([]), 0, 100, shield)
+        tracker.update(table_of([]), 0, 100, False, shield)
     proven = []
     for frame in range(30):
-        tracker.update(table_of([blob_at(20 + step * frame, 50, 12, 400)]), 1, 100, shield)
+        tracker.update(table_of([blob_at(20 + step * frame, 50, 12, 400)]), 1, 100, False, shield)
         proven += [frame] if shield.any() else []
     assert min(proven, default=None) == fires_at
 
@@ -96,9 +96,9 @@ def test_wrong_shapes_are_refused():
         (finder.find, sets, sets[:3], level, level, level),
         (finder.find, level, sets, level, level, level),
         (Tracker, 16, 20, 51, 260, 0, 3000),
-        (tracker.update, finder.blobs, 17, 100, level),
-        (tracker.update, finder.blobs[:, :9].copy(), 1, 100, level),
-        (tracker.update, finder.blobs, 1, -1, level),
+        (tracker.update, finder.blobs, 17, 100, False, level),
+        (tracker.update, finder.blobs[:, :9].copy(), 1, 100, False, level),
+        (tracker.update, finder.blobs, 1, -1, False, level),
     ]:
         with pytest.raises(ValueError):
             call(*arguments)
