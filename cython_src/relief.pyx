@@ -105,6 +105,10 @@ cdef inline uint8_t darkest_of_three(const uint8_t* at) noexcept nogil:
     return lesser(lesser(at[-1], at[1]), at[0])
 
 
+cdef inline uint8_t brightest_of_three(const uint8_t* at) noexcept nogil:
+    return greater(greater(at[-1], at[1]), at[0])
+
+
 cdef vector_pass remove_glints(
     bytes_in now, bytes_in last, bytes_out out, Py_ssize_t count
 ) noexcept nogil:
@@ -165,8 +169,11 @@ cdef vector_pass tally_glints(
     cdef int bright = 0, dark = 0
     cdef uint8_t high, low
     for i in range(count):
-        high = greater(greater(before[i], after[i]), greater(during[i - 2], during[i + 2]))
-        low = lesser(lesser(before[i], after[i]), lesser(during[i - 2], during[i + 2]))
+        # A thin line that shake has moved was beside its place before, and is no glint.
+        high = greater(brightest_of_three(before + i), brightest_of_three(after + i))
+        high = greater(high, greater(during[i - 2], during[i + 2]))
+        low = lesser(darkest_of_three(before + i), darkest_of_three(after + i))
+        low = lesser(low, lesser(during[i - 2], during[i + 2]))
         bright += <uint8_t>(excess(during[i], high) > GLINT)
         dark += <uint8_t>(excess(low, during[i]) > GLINT)
     counts[0] += bright

@@ -16,8 +16,8 @@ _QUICK_START = 20  # frames, of which a cell's usual change is the plain mean
 _STEADY_SLACK = 0.15  # pixels by which the edges of a firm camera seem to wander
 _MAX_SLACK = 1.5
 _UNEVEN_LIGHT = 0.5  # the share of a wide change of light that single pixels may miss
-_MAX_LEEWAY = 32
-_NEW_LIGHT = 24
+_MAX_LEEWAY = 32  # in 256ths, like the next
+_NEW_LIGHT = 24  # after such a change of light, only this much of the past is kept:
 _NEW_LIGHT_S = 0.35
 _SHAKE_MEMORY_S = 1.0
 _RAIN_MEMORY_S = 2.0
@@ -30,7 +30,9 @@ class Freshness:
         self.pixels = np.zeros(grid, np.uint16)
         """Each cell's set of freshly changed pixels."""
         self.noise = 0
+        self.raining = False
         self._cells = np.zeros((len(PLANES), *grid), np.uint8)
+        # cells.pyx says what each of these holds.
         self.peak, self.bar, self.loudest, self.shield, self.crossed = (
             self._cells[plane] for plane in PLANES
         )
@@ -44,7 +46,6 @@ class Freshness:
         self._past: list[tuple[float, Plane]] = []
         self._spare: list[Plane] = []
         self._compared = 0
-        self.raining = False
         self._shake = self._glints = 0.0
 
     def watch(self, pixels: Plane) -> None:
@@ -54,29 +55,36 @@ class Freshness:
 
     def forget_past(self) -> None:
         self._past.clear()
+        self.raining, self._glints = False, 0.0
 
     def update(self, luma: Plane, time_s: float, elapsed_s: float) -> bool:
         """Take the next picture, and return whether there was a past to compare it with."""
         past = self._past
         now = self._spare.pop() if self._spare else np.zeros(self._relief_shape, np.uint8)
         last = past[-1][1] if past else np.zeros_like(now)
-        raining = bool(past) and self._glints > self._rain_glints / (4 if self.raining else 1)
-        fill_relief(luma, last, now, raining)
-        if raining != self.raining:
+        fill_relief(luma, last, now, self.raining)
+        if len(past) >= 2 and self._rain_turns(past[-2][1], last, now, elapsed_s):
             # Pictures with and without their glints cannot be compared.
-            self.raining = raining
             past.clear()
+            fill_relief(luma, last, now, self.raining)
         if has_past := len(past) >= 2:
-            # Shake and noise make as many dark marks as bright ones. Rain and snow do not.
-            bright, dark = count_glints(past[-2][1], last, now)
-            rate = elapsed_s / (elapsed_s + _RAIN_MEMORY_S)
-            self._glints += (max(bright - 3 * dark, 0) - self._glints) * rate
             relighting = self._compare(now, self._references(time_s), elapsed_s)
             # Old pictures in another light would leave traces for as long as they are kept.
             while relighting > _NEW_LIGHT and len(past) > 2 and time_s - past[1][0] > _NEW_LIGHT_S:
                 self._spare.append(past.pop(0)[1])
         past.append((time_s, now))
         return has_past
+
+    def _rain_turns(self, before: Plane, last: Plane, now: Plane, elapsed_s: float) -> bool:
+        """Update `raining`, and return whether it has changed."""
+        bright, dark = count_glints(before, last, now)
+        # Shake and noise make as many dark marks as bright ones. Rain and snow do not.
+        glints = max(bright - 3 * dark, 0)
+        self._glints += (glints - self._glints) * elapsed_s / (elapsed_s + _RAIN_MEMORY_S)
+        self._glints = max(self._glints, glints / 2)  # a downpour is believed at once
+        was_raining = self.raining
+        self.raining = self._glints > self._rain_glints / (4 if was_raining else 1)
+        return self.raining != was_raining
 
     def _references(self, time_s: float) -> tuple[Plane, Plane]:
         """Choose the two pictures to compare with, and drop those that will never be chosen."""

@@ -42,7 +42,8 @@ def relief(luma, last, drop_glints):
 
 def count_glints(before, during, after):
     mark = during[RAW]
-    around = np.array([before[RAW], after[RAW], at(mark, -2), at(mark, 2)])
+    around = [at(other[RAW], dx) for other in (before, after) for dx in (-1, 0, 1)]
+    around = np.array([*around, at(mark, -2), at(mark, 2)])
     glints = mark - around.max(axis=0) > 20, around.min(axis=0) - mark > 20
     return tuple(int(found[INSIDE][::4].sum()) for found in glints)
 
