@@ -1,6 +1,7 @@
 """The fusion detector, one call a frame. docs/detectors/fusion.md explains the method.
 
-Its stages are the files included below, in the order in which a frame meets them.
+Its stages are the files included below, in the order in which a frame meets them. They share one
+module so that a small frame does not pay for a Python call at each.
 """
 
 cimport cython

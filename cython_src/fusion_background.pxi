@@ -28,22 +28,22 @@ cdef enum:
     # In ticks. At first even covered cells learn their deviation.
     OPEN_TICKS = 8
     # Trust is how long the background has been seen. It earns the patience to wait for its return.
-    NEW_TRUST = 2
+    NEW_TRUST = 2  # below these two, a cell follows the frame faster
     YOUNG_TRUST = 8
     SETTLED_TRUST = 24
     FULL_TRUST = 80
     SHAKEN_TRUST = 6
     MIN_WAIT = 13
-    DOUBTFUL_PACE = 8
-    GHOST_TICKS = 2
+    DOUBTFUL_PACE = 8  # how much faster than an object a doubtful patch is absorbed
+    GHOST_TICKS = 2  # and about how long a ghost takes
     MAX_STEP = 8000
 
     SHAKING_LIGHT = 19661  # a change by this share, in 65536ths, leaves the background in doubt
     ALIKE = 56  # a cell that differs less from its candidate has kept still
-    # Unrest grows while a covered cell stirs, more slowly under a plain object, else it fades.
-    PLAIN_OBJECT = 14400
+    # Unrest grows while a covered cell stirs, more slowly under a strong object, else it fades.
+    STRONG_OBJECT = 14400
     STIR = 10
-    PLAIN_STIR = 3
+    STRONG_STIR = 3
     CALM = 4
     MIN_PATIENCE = 32
     PATIENCE_BY_TRUST = 5
@@ -87,7 +87,7 @@ cdef vector_pass watch_unrest(
     for i in range(count):
         state = pick(cover[i] == CLEAR, OPEN, pick(distance[i] < ALIKE, HELD, STIRRING))
         patience = least(MIN_PATIENCE + trust[i] * PATIENCE_BY_TRUST, MAX_PATIENCE)
-        stir = pick(wide[i] > PLAIN_OBJECT, PLAIN_STIR * pace.ticks, STIR * pace.ticks)
+        stir = pick(wide[i] > STRONG_OBJECT, STRONG_STIR * pace.ticks, STIR * pace.ticks)
         level = unrest[i] + pick(state == STIRRING, stir, -CALM * pace.ticks)
         unrest[i] = level = clamp(level, 0, patience + (patience >> 1))
         waited = hidden[i] + pick(state == OPEN, -CALM * pace.ticks, pace.ticks)
@@ -123,6 +123,7 @@ cdef vector_pass watch_stillness(
             seen_for + pick(verdict == CLEAR, pace.ticks, 0), pick(shaken, SHAKEN_TRUST, FULL_TRUST)
         )
 
+        # What is left of a half-absorbed ghost may look like an object, so it loses trust too.
         seen_for = pick(verdict == GHOST, seen_for >> 1, seen_for)
         step = pick(verdict == DOUBTFUL, pace.doubtful_step, pace.ticks)
         step = pick(verdict == GHOST, pace.ghost_step, step)

@@ -200,9 +200,9 @@ cdef class Light:
             self.of_blocks.gain, self.far, self.of_blocks.low, self.of_blocks.high, stride, count
         )
 
-    cdef void collect_ballots(self, int length) noexcept nogil:
+    cdef void collect_ballots(self, Py_ssize_t length) noexcept nogil:
         """A row for each region. Covered supporters vote low and high by turns, so they cancel."""
-        cdef int y, block, region, voter, absent, count = self.blocks.count
+        cdef Py_ssize_t y, block, region, voter, absent, count = self.blocks.count
         cdef int16_t abstention
         cdef int16_t* ballot
         cdef const int32_t* voters
