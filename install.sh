@@ -85,7 +85,10 @@ install_release() {
         $PYTHON -m venv "$release"
     fi
     if is_32_bit; then from_apt='^opencv'; fi
-    if is_32_bit && ! has_neon; then from_apt='^opencv\|^av\b'; fi
+    if is_32_bit && ! has_neon; then
+        from_apt='^opencv\|^av\b'
+        say "this CPU gets apt's old PyAV: no clips, and on Bookworm no streams or video files"
+    fi
 
     [[ $given ]] || build_wheel
     if [[ -f $given ]]; then
