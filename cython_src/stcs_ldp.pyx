@@ -2,7 +2,8 @@
 
 No histogram is stored. Two histograms of one window intersect in its area less their surplus:
 the sum of the positive parts of their differences. The surplus is at most the number of patterns
-that differ, so a dense count clears most pixels, and bins are summed only for the rest.
+that differ, and at least the growth of bin 0, which is where an object's patterns fall. Those two
+dense counts decide most pixels, and bins are summed only for the rest.
 Planes are (channels, height, width); beyond an edge, its pixels are repeated.
 """
 
@@ -101,18 +102,33 @@ cdef vector_pass _mark_distant(
 
 
 cdef vector_pass _pair_row(
-    bytes_in first, bytes_in second, Py_ssize_t width, bytes_out pairs, bytes_out differing
+    bytes_in first, bytes_in second, Py_ssize_t width, bytes_out pairs, bytes_out differing,
+    bytes_out growth,
 ) noexcept nogil:
     cdef Py_ssize_t x
     for x in range(width):
         pairs[x] = first[x] << 4 | second[x]
         differing[x] += first[x] != second[x]
+        growth[x] += (first[x] != 0) + (second[x] == 0)  # one too many, to stay unsigned
 
 
 cdef vector_pass _keep_where(bytes_in allowed, Py_ssize_t width, bytes_out marks) noexcept nogil:
     cdef Py_ssize_t x
     for x in range(width):
         marks[x] &= allowed[x]
+
+
+cdef vector_pass _settle_where(bytes_in certain, Py_ssize_t width, bytes_out marks) noexcept nogil:
+    """Raise a mark from 1 to 255, which needs no histogram."""
+    cdef Py_ssize_t x
+    for x in range(width):
+        marks[x] |= certain[x] & -marks[x]
+
+
+cdef vector_pass _lower_marks(Py_ssize_t width, bytes_out marks) noexcept nogil:
+    cdef Py_ssize_t x
+    for x in range(width):
+        marks[x] &= 1
 
 
 cdef inline pass_part _add_surplus_of(
@@ -165,7 +181,7 @@ cdef class PatternMatcher:
     cdef Py_ssize_t height, width
     cdef uint8_t threshold
     cdef uint8_t[:, :, ::1] pairs
-    cdef uint8_t[:, ::1] differing
+    cdef uint8_t[:, ::1] differing, growth
     cdef uint8_t[::1] columns, row
 
     def __cinit__(self, tuple shape, int radius, uint8_t threshold, int window):
@@ -176,7 +192,7 @@ cdef class PatternMatcher:
             raise ValueError("the radius must be 1 to 8, and the window 3, 5, 7 or 9")
         self.radius, self.threshold, self.window = radius, threshold, window
         self.pairs = np.zeros((self.channels, RING, self.width + window), np.uint8)
-        self.differing = np.zeros((RING, self.width), np.uint8)
+        self.differing, self.growth = np.zeros((2, RING, self.width), np.uint8)
         self.columns = np.zeros(self.width + window, np.uint8)
         self.row = np.zeros(self.width, np.uint8)
 
@@ -269,26 +285,44 @@ cdef class PatternMatcher:
         self, Py_ssize_t channel, Py_ssize_t y, const uint8_t* first, const uint8_t* second
     ) noexcept nogil:
         cdef uint8_t* pairs = &self.pairs[channel, y % RING, 0]
+        cdef uint8_t* differing = &self.differing[y % RING, 0]
+        cdef uint8_t* growth = &self.growth[y % RING, 0]
         if channel == 0:
-            memset(&self.differing[y % RING, 0], 0, self.width)
-        _pair_row(first, second, self.width, pairs + self.window // 2, &self.differing[y % RING, 0])
+            memset(differing, 0, self.width)
+            memset(growth, 0, self.width)
+        _pair_row(first, second, self.width, pairs + self.window // 2, differing, growth)
         repeat_ends(pairs, self.width, self.window // 2)
 
     cdef void _clear_alike(self, Py_ssize_t y, uint8_t least, uint8_t* marks) noexcept nogil:
         """Clear those marks of row y whose surplus is below `least` (equation 5)."""
         cdef const uint8_t* differing[MAX_WINDOW]
+        cdef const uint8_t* growth[MAX_WINDOW]
         cdef const uint8_t* pairs[3][MAX_WINDOW]
-        cdef uint8_t surplus[RUN * BINS]
-        cdef uint64_t halves[2]
-        cdef Py_ssize_t i, channel, slot, start, end = 0
-        cdef const uint8_t* next_mark
+        cdef uint8_t* reached = &self.row[0]
+        cdef Py_ssize_t i, channel, slot, area = self.channels * self.window * self.window
         for i in range(self.window):
             slot = clamp_row(y + i - self.window // 2, self.height) % RING
-            differing[i] = &self.differing[slot, 0]
+            differing[i], growth[i] = &self.differing[slot, 0], &self.growth[slot, 0]
             for channel in range(self.channels):
                 pairs[channel][i] = &self.pairs[channel, slot, 0]
-        window_reaches(differing, self.window, self.width, least, &self.columns[0], &self.row[0])
-        _keep_where(&self.row[0], self.width, marks)
+        window_reaches(differing, self.window, self.width, least, &self.columns[0], reached)
+        _keep_where(reached, self.width, marks)
+        if memchr(marks, 1, self.width) == NULL:
+            return
+        if 2 * area <= 255:
+            window_reaches(growth, self.window, self.width, area + least, &self.columns[0], reached)
+            _settle_where(reached, self.width, marks)
+        self._intersect(pairs, least, marks)
+        _lower_marks(self.width, marks)
+
+    cdef void _intersect(
+        self, const uint8_t* pairs[3][MAX_WINDOW], uint8_t least, uint8_t* marks
+    ) noexcept nogil:
+        """Decide each mark of 1 by its histograms."""
+        cdef uint8_t surplus[RUN * BINS]
+        cdef uint64_t halves[2]
+        cdef Py_ssize_t i, channel, start, end = 0
+        cdef const uint8_t* next_mark
         while True:
             next_mark = <const uint8_t*>memchr(marks + end, 1, self.width - end)
             if next_mark == NULL:
@@ -308,7 +342,7 @@ cdef inline Py_ssize_t _run_length(const uint8_t* marks, Py_ssize_t most, int ga
     """Measure a run of marks, across gaps that cost less than starting a new run."""
     cdef Py_ssize_t x, length = 1
     for x in range(1, most):
-        if marks[x]:
+        if marks[x] == 1:
             length = x + 1
         elif x - length >= gap - 2:
             break

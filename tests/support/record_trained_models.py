@@ -16,8 +16,11 @@ from edge.scenes.light import passing_clouds
 from edge.scenes.nuisances import sensor_noise
 
 FIXTURE = Path(__file__).parents[1] / "unit/kernels/trained_models.npz"
-LAYOUT = "shape block_size tops lefts cells block_means supporters spares vote_share".split()
-POOLS = "means blocks weights tolerances".split()
+LAYOUT = (
+    *("shape", "block_size", "tops", "lefts", "cells", "block_means"),
+    *("supporters", "spares", "vote_share"),
+)
+POOLS = "means", "blocks", "weights", "tolerances"
 
 
 def main():

@@ -125,6 +125,7 @@ class TrainedDetector(Detector):
         self.model, self._training = model, None
         self._marks = np.empty((height, width), np.uint8)
         self._median = MaskMedian(height, width, self._shared.median_size_for(height, width))
-        self._change = SceneChange((height, width), self._shared.absorb_s)
+        # Refreshing follows drift by itself, and keeps the sample that a lasting change would drop.
+        self._change = SceneChange((height, width), self._shared.absorb_s, not self._refresh_s)
         self._since_sampled_s: float = 0.0
         self._since_trained_s: float = 0.0

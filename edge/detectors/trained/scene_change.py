@@ -1,6 +1,7 @@
 """Tells a lasting change of the scene from something that is passing through."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.picture import Plane
 
@@ -12,22 +13,29 @@ LARGE_SHARE = 0.25
 LARGE_STILL_S = 3.0
 STILL_LEVELS = 16
 
-# A moved chair or drifting light: a little of the view stays foreground for `absorb_s`.
+# A moved chair: a little of the view stays foreground for `absorb_s`.
 SMALL_SHARE = 0.001
 # Foreground that flickers ages too, if it shows for more than two thirds of the time.
 RECOVERY_RATE = 2.0
+
+# Drifting light wears a model down well before it shows as much foreground.
+DRIFT_SHARE = 0.1
+DRIFT_LEVELS = 12
 
 
 class SceneChange:
     """Watches the masks of one model on a coarse grid."""
 
-    def __init__(self, shape: tuple[int, ...], absorb_s: float) -> None:
+    def __init__(self, shape: tuple[int, ...], absorb_s: float, minds_drift: bool) -> None:
         step = max(min(shape) // GRID_SIDE, 1)
         self._grid = np.s_[step // 2 :: step, step // 2 :: step]
         self._absorb_s = absorb_s
         self._levels = np.zeros(np.empty(shape, bool)[self._grid].shape, np.int16)
         self._age_s = np.zeros(self._levels.shape, np.float32)
         self._still_s = np.zeros_like(self._age_s)
+        self._minds_drift = minds_drift
+        self._first_levels: NDArray[np.int16] | None = None
+        self._drifted_s = 0.0
         self._unchecked_s = 0.0
         self.lasting = False
 
@@ -46,7 +54,17 @@ class SceneChange:
         self._age_s += np.where(foreground, span_s, -RECOVERY_RATE * span_s)
         # The cap lets a change that goes away be forgotten within seconds.
         np.clip(self._age_s, 0, 1.1 * self._absorb_s, out=self._age_s)
+        self._drifted_s = self._drifted_s + span_s if self._has_drifted(levels, foreground) else 0.0
         self.lasting = bool(
-            np.count_nonzero(self._still_s >= LARGE_STILL_S) >= LARGE_SHARE * levels.size
+            self._drifted_s >= self._absorb_s
+            or np.count_nonzero(self._still_s >= LARGE_STILL_S) >= LARGE_SHARE * levels.size
             or np.count_nonzero(self._age_s >= self._absorb_s) > SMALL_SHARE * levels.size
         )
+
+    def _has_drifted(self, levels: NDArray[np.int16], foreground: NDArray[np.bool_]) -> bool:
+        if not self._minds_drift:
+            return False
+        if self._first_levels is None:
+            self._first_levels = levels
+        drifted = (np.abs(levels - self._first_levels) > DRIFT_LEVELS) & ~foreground
+        return bool(np.count_nonzero(drifted) >= DRIFT_SHARE * levels.size)

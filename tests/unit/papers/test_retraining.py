@@ -111,6 +111,12 @@ def test_a_large_moving_object_or_a_passing_change_is_not_learned(name):
     assert detector.model is model
 
 
+def test_stcs_ldp_follows_drift_that_never_shows_as_foreground():
+    detector = trained("stcs-ldp")
+    for gain in range(0, 90, 15):
+        assert not show(detector, room() + gain, 125).any()
+
+
 @both
 def test_a_gap_in_the_stream_is_not_a_lasting_change(name):
     detector = trained(name)
