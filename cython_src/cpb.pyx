@@ -289,12 +289,13 @@ cdef class PairVoter:
         cdef Py_ssize_t number = pixel // CHUNK, lane = pixel % CHUNK, pair, spare
         cdef bint unsteady[MAX_SUPPORTERS]
         cdef bint marked = self._vote_alone(frame, pixel, unsteady)
+        cdef const weight_u8* weights = self._pairs(number).weights + lane
         cdef int32_t count = 0, total = 0, exchanged = 0
         for pair in range(self.supporters):
             count += unsteady[pair] == marked
-            total += (unsteady[pair] == marked) * self.weights[self._row(number, pair), lane]
+            total += (unsteady[pair] == marked) * weights[pair * CHUNK]
         for pair in range(self.supporters):
-            if unsteady[pair] == marked and self.weights[self._row(number, pair), lane] * count >= total:
+            if unsteady[pair] == marked and weights[pair * CHUNK] * count >= total:
                 self._swap(number, lane, pair, self.supporters + exchanged)
                 exchanged += 1
                 if self.supporters + exchanged == self.pool:

@@ -77,7 +77,7 @@ def _run_ends(frames: Frames, parameters: StcsLdpParameters) -> Generator[None, 
 def _settled_median(frames: Frames, run_ends: Flags, run: int) -> Generator[None, None, Planes]:
     """Take each pixel's median over the frames in its runs, or over all if it never settles."""
     count, channels, _, width = frames.shape
-    background = np.empty_like(frames[0])
+    background: Planes = np.empty_like(frames[0])
     for rows, pause in parts(frames.shape[2], count * width):
         settled = _within_runs(run_ends[:, rows].reshape(count, -1), run)
         settled |= ~settled.any(axis=0)

@@ -8,7 +8,7 @@ docs/detectors/cpb.md has our reading.
 from edge.config.cpb import CpbParameters
 from edge.detectors.cpb.training import train_voter
 from edge.detectors.trained.detector import TrainedDetector, Training
-from edge.detectors.trained.planes import Planes
+from edge.detectors.trained.planes import Planes, Space
 from edge.detectors.trained.sample import Frames
 from edge.kernels.cpb import PairVoter
 from edge.picture import Plane
@@ -16,7 +16,7 @@ from edge.picture import Plane
 
 class Cpb(TrainedDetector):
     def __init__(self, parameters: CpbParameters, fps: float) -> None:
-        space = "yuv" if parameters.colour else "luma"
+        space: Space = "yuv" if parameters.colour else "luma"
         super().__init__(parameters, fps, space, parameters.refresh_s)
         self.parameters = parameters
 

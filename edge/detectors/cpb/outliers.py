@@ -26,7 +26,8 @@ def common_light(frames: Frames) -> Light:
     points = frames[:, :1, ::rows, ::columns].reshape(len(frames), 1, -1)
     change = points.astype(np.float32) - _median(points)
     light: Light = np.median(change, axis=(1, 2))
-    return light - light.mean()
+    light -= light.mean()
+    return light
 
 
 def without_outliers(history: History, light: Light) -> History:

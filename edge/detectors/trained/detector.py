@@ -40,6 +40,7 @@ class TrainedDetector(Detector):
         self._shared = parameters
         self._space = space
         self._refresh_s = refresh_s if parameters.retrain else 0
+        self._since_sampled_s = self._since_trained_s = 0.0
         self._forget()
 
     @property
@@ -127,5 +128,4 @@ class TrainedDetector(Detector):
         self._median = MaskMedian(height, width, self._shared.median_size_for(height, width))
         # Refreshing follows drift by itself, and keeps the sample that a lasting change would drop.
         self._change = SceneChange((height, width), self._shared.absorb_s, not self._refresh_s)
-        self._since_sampled_s: float = 0.0
-        self._since_trained_s: float = 0.0
+        self._since_sampled_s = self._since_trained_s = 0.0
