@@ -44,7 +44,7 @@ check_system() {
 }
 
 install_system_packages() {
-    local packages=(ca-certificates python3-venv)
+    local packages=(ca-certificates passwd python3-venv)
     [[ $given ]] || packages+=(gcc libc6-dev python3-dev)
     if shares_system_packages; then
         packages+=(python3-numpy)
