@@ -191,8 +191,12 @@ cdef class FusionKernel:
             self.seen, self.background.known, self.background.weights, self.light,
             self.background.contrast, shaken,
         )
-        self.evidence.score(self.seen.y, self.light.colourful, self.blobs.verdicts, self.blobs.mask)
-        self.blobs.judge(self.evidence)
+        # Most frames hold no seed, and then no blob could be kept.
+        if self.evidence.join(self.seen.y, self.light.colourful) < MIN_SEED:
+            self.blobs.clear()
+        else:
+            self.evidence.score(self.light.colourful, self.blobs.verdicts, self.blobs.mask)
+            self.blobs.judge(self.evidence)
 
     cdef Shift undo_shake(self, const Pixels* pixels, Shift last) noexcept nogil:
         cdef Colours expected = self.evidence.expected

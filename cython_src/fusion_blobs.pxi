@@ -73,14 +73,6 @@ cdef int find_patches(Grid grid, const uint8_t* mask, uint8_t value, Run* runs) 
     return count
 
 
-cdef bint any_set(Grid grid, const uint8_t* mask) noexcept nogil:
-    cdef int y
-    for y in range(grid.height):
-        if memchr(mask + y * grid.stride, 1, grid.width) != NULL:
-            return True
-    return False
-
-
 cdef vector_pass tally_run(
     shorts_in scores, shorts_in seeds, shorts_in new_edges, bytes_in inner, int count, Tally* tally
 ) noexcept nogil:
@@ -151,6 +143,7 @@ cdef class Blobs:
 
     cdef void clear(self) noexcept nogil:
         memset(self.verdicts, CLEAR, self.grid.count)
+        memset(self.cover, CLEAR, self.grid.count)
         memset(self.occupied_rows, False, self.grid.height)
 
     cdef void judge(self, Evidence evidence) noexcept nogil:
@@ -159,10 +152,6 @@ cdef class Blobs:
         cdef int min_mass = MASS_BY_SIDE * bounded(self.grid.width + self.grid.height, 140, 560)
         cdef uint8_t verdict
         cdef Run run
-        if not any_set(self.grid, self.mask):
-            self.clear()
-            memset(self.cover, CLEAR, self.grid.count)
-            return
         dilate(self.grid, self.mask, self.scratch, self.mask)
         erode(self.grid, self.mask, self.scratch, self.mask)
         self.fill_holes()

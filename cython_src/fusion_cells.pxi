@@ -2,6 +2,7 @@
 
 cdef enum:
     MAX_SHAKE = 12  # cells
+    SHAKE_SPAN = 2 * MAX_SHAKE + 3
     MAX_MOVES = 3
     SHAKE_ROWS = 12
     # A cell that differs by more shows an object, and says no more about the shift.
@@ -139,6 +140,16 @@ cdef inline int half_step(int before, int best, int after) noexcept nogil:
     return 0
 
 
+cdef int recall(
+    uint16_t* known, Grid grid, int16_t* seen, int16_t* expected, int x, int y
+) noexcept nogil:
+    """`mismatch_at`, measured once for each place. `known` holds it plus one, or 0."""
+    cdef int place = SHAKE_SPAN * SHAKE_SPAN // 2 + y * SHAKE_SPAN + x
+    if known[place] == 0:
+        known[place] = mismatch_at(grid, seen, expected, x, y) + 1
+    return known[place] - 1
+
+
 cdef Shift find_shake(
     Grid grid, int16_t* seen, int16_t* expected, int unmoved, Shift last
 ) noexcept nogil:
@@ -146,8 +157,11 @@ cdef Shift find_shake(
     cdef int reach = shake_reach(grid), step = 4, moves = 0, neighbour, x, y, mismatch
     cdef int least_mismatch = unmoved
     cdef Shift best = Shift(0, 0), centre = Shift(last.x // 2, last.y // 2)
+    cdef uint16_t[SHAKE_SPAN * SHAKE_SPAN] known
+    memset(known, 0, sizeof(known))
+    known[SHAKE_SPAN * SHAKE_SPAN // 2] = unmoved + 1
     if centre.x or centre.y:
-        mismatch = mismatch_at(grid, seen, expected, centre.x, centre.y)
+        mismatch = recall(known, grid, seen, expected, centre.x, centre.y)
         if mismatch < least_mismatch:
             least_mismatch, best = mismatch, centre
     if least_mismatch < GOOD_FIT:
@@ -157,7 +171,7 @@ cdef Shift find_shake(
         for neighbour in range(9):
             x, y = centre.x + (neighbour % 3 - 1) * step, centre.y + (neighbour // 3 - 1) * step
             if neighbour != 4 and -reach <= x <= reach and -reach <= y <= reach:
-                mismatch = mismatch_at(grid, seen, expected, x, y)
+                mismatch = recall(known, grid, seen, expected, x, y)
                 if mismatch < least_mismatch:
                     least_mismatch, best = mismatch, Shift(x, y)
         moves += 1
@@ -166,14 +180,14 @@ cdef Shift find_shake(
     if least_mismatch > NO_FIT:
         return Shift(0, 0)
     x = half_step(
-        mismatch_at(grid, seen, expected, best.x - 1, best.y),
+        recall(known, grid, seen, expected, best.x - 1, best.y),
         least_mismatch,
-        mismatch_at(grid, seen, expected, best.x + 1, best.y),
+        recall(known, grid, seen, expected, best.x + 1, best.y),
     )
     y = half_step(
-        mismatch_at(grid, seen, expected, best.x, best.y - 1),
+        recall(known, grid, seen, expected, best.x, best.y - 1),
         least_mismatch,
-        mismatch_at(grid, seen, expected, best.x, best.y + 1),
+        recall(known, grid, seen, expected, best.x, best.y + 1),
     )
     return Shift(2 * best.x + x, 2 * best.y + y)
 

@@ -209,17 +209,21 @@ cdef class Evidence:
                     count,
                 )
 
-    cdef void score(
-        self, int16_t* seen_y, bint colourful, uint8_t* last_verdicts, uint8_t* mask
-    ) noexcept nogil:
+    cdef int16_t join(self, int16_t* seen_y, bint colourful) noexcept nogil:
+        """Join the cues of each cell, and return the strongest seed."""
+        cdef int16_t strongest
         join_cues(
             self.surprises.brighter, self.surprises.darker, self.surprises.colour,
             self.surprises.texture, seen_y, self.expected.y, self.own, self.near, self.seeds,
             MAX_SHADOW if colourful else MAX_SHADOW_IN_GREY, self.grid.count,
         )
+        sum_3x3(self.grid, self.seeds, self.scratch, self.seeds)
+        find_highest(self.seeds, self.grid.width, self.grid.height, self.grid.stride, &strongest)
+        return strongest
+
+    cdef void score(self, bint colourful, uint8_t* last_verdicts, uint8_t* mask) noexcept nogil:
         sum_3x3(self.grid, self.near, self.scratch, self.near)
         sum_5x5(self.grid, self.near, self.scratch, self.wide)
-        sum_3x3(self.grid, self.seeds, self.scratch, self.seeds)
         score_cells(
             self.own, self.near, self.wide, last_verdicts, self.scores, mask,
             THRESHOLD if colourful else THRESHOLD_IN_GREY, self.grid.count,

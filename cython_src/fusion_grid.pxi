@@ -127,6 +127,17 @@ cdef void sum_5x5(Grid grid, int16_t* cells, int16_t* scratch, int16_t* sums) no
     add_5(scratch, sums, 1, grid.count)
 
 
+cdef vector_pass find_highest(
+    shorts_in cells, int width, int height, Py_ssize_t stride, int16_t* result
+) noexcept nogil:
+    cdef Py_ssize_t y, i
+    cdef int16_t highest = 0
+    for y in range(height):
+        for i in range(y * stride, y * stride + width):
+            highest = most(highest, cells[i])
+    result[0] = highest
+
+
 cdef vector_pass highest_of_3(bytes_in cells, bytes_out best, int step, int count) noexcept nogil:
     cdef Py_ssize_t i
     cdef uint8_t before, here, after
