@@ -8,6 +8,7 @@ cdef enum:
     BLOCK = 8
     SAMPLES = BLOCK * BLOCK // 2  # every second row
     SUPPORTERS = 12
+    HALF = SUPPORTERS // 2
     MIN_VOTERS = 3
     MAX_COVERED_SAMPLES = 3
     MIN_GAIN = UNIT_GAIN // 16
@@ -55,21 +56,31 @@ cdef vector_pass sum_blocks(shorts_in columns, shorts_out sums, int width) noexc
         sums[block] = total
 
 
-cdef vector_pass order_pairs(shorts_out low, shorts_out high, int count) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef int16_t a, b
-    for i in range(count):
-        a, b = low[i], high[i]
-        low[i], high[i] = least(a, b), most(a, b)
+cdef inline void sort_half(shorts_in column, Py_ssize_t stride, int16_t* ordered) noexcept nogil:
+    cdef Py_ssize_t row, place
+    cdef int16_t value, held
+    for row in range(HALF):
+        ordered[row] = 32767
+    for row in range(HALF):
+        value = column[row * stride]
+        for place in range(HALF):
+            held = ordered[place]
+            ordered[place], value = least(held, value), most(held, value)
 
 
-cdef int16_t* median_row(int16_t* rows, int row_count, int length) noexcept nogil:
-    """Bubble the upper half of each column into place; of an even count take the upper middle."""
-    cdef int top, row
-    for top in range(row_count - 1, row_count // 2 - 1, -1):
-        for row in range(top):
-            order_pairs(rows + row * length, rows + (row + 1) * length, length)
-    return rows + row_count // 2 * length
+cdef vector_pass find_medians(shorts_in rows, shorts_out medians, Py_ssize_t length) noexcept nogil:
+    """The upper middle of each column of twelve rows."""
+    # gcc will unroll a sort of six, but not of twelve, and so vectorise across the columns.
+    cdef int16_t[HALF] upper, lower
+    cdef Py_ssize_t i, place
+    cdef int16_t median
+    for i in range(length):
+        sort_half(rows + i, length, upper)
+        sort_half(rows + HALF * length + i, length, lower)
+        median = 32767
+        for place in range(HALF):
+            median = least(median, most(upper[place], lower[HALF - 1 - place]))
+        medians[i] = median
 
 
 cdef vector_pass bracket_gains(
@@ -131,7 +142,7 @@ cdef class Light:
             blocks.shorts("tint_u"), blocks.shorts("tint_v"),
         )
         cdef int row = whole_vectors(cells.width)
-        self.scratch = np.zeros(6 * row + 3 * SUPPORTERS * blocks.count, np.int16)
+        self.scratch = np.zeros(6 * row + 3 * (SUPPORTERS + 1) * blocks.count, np.int16)
         cdef int16_t* rows = <int16_t*>address_of(self.scratch)
         self.of_row = Lighting(rows, rows + row, rows + 2 * row, rows + 3 * row, rows + 4 * row)
         self.columns, self.ballots = rows + 5 * row, rows + 6 * row
@@ -184,7 +195,8 @@ cdef class Light:
         cdef int count = self.blocks.count, stride = self.blocks.stride, block, neighbour
         cdef int length = 3 * count if self.chroma else count
         self.collect_ballots(length)
-        cdef int16_t* medians = median_row(self.ballots, SUPPORTERS, length)
+        cdef int16_t* medians = self.ballots + SUPPORTERS * length
+        find_medians(self.ballots, medians, length)
         memcpy(self.far, medians, count * sizeof(int16_t))
         if self.chroma:
             memcpy(self.of_blocks.tint_u, medians + count, count * sizeof(int16_t))
@@ -194,7 +206,10 @@ cdef class Light:
         for neighbour in range(9):
             block = (neighbour // 3 - 1) * stride + neighbour % 3 - 1
             memcpy(self.ballots + neighbour * count, self.credible + block, count * sizeof(int16_t))
-        memcpy(self.of_blocks.gain, median_row(self.ballots, 9, count), count * sizeof(int16_t))
+        # Two ballots below every gain and one above make the nine up to twelve.
+        memset(self.ballots + 9 * count, 0, 2 * count * sizeof(int16_t))
+        memset(self.ballots + 11 * count, 0x7F, count * sizeof(int16_t))
+        find_medians(self.ballots, self.of_blocks.gain, count)
         extend(self.blocks, self.of_blocks.gain)
         bracket_gains(
             self.of_blocks.gain, self.far, self.of_blocks.low, self.of_blocks.high, stride, count
