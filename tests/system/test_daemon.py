@@ -13,16 +13,10 @@ import pytest
 from edge.demo.camera import looping_camera
 from edge.scenes import Scene, actors, make_scene, nuisances, write_clip
 from tests.support.daemon import DEVICE, Daemon, edge_motion
-from tests.support.mosquitto import Mosquitto, free_port, wait_until
+from tests.support.mosquitto import free_port, wait_until
 
 BASE = f"edge-motion/{DEVICE}"
 WHOLE_VIEW = "[[0, 0], [1, 0], [1, 1], [0, 1]]"
-
-
-@pytest.fixture
-def broker(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,6 @@
 import pytest
 
-from tests.support.mosquitto import Mosquitto
 from tests.support.observed import write_busy_doorway
-
-
-@pytest.fixture
-def broker(tmp_path):
-    with Mosquitto(tmp_path) as broker:
-        yield broker
 
 
 @pytest.fixture(scope="session")
