@@ -24,9 +24,10 @@ from edge.errors import EdgeMotionError
 from edge.motion.events import EventKeeper
 from edge.motion.result import Event
 from edge.pipeline import Pipeline
-from edge.replay import find_clips, open_recording
+from edge.replay import find_clips
 from edge.scenes import SCENES, make_scene, write_clip
 from edge.scenes.scoring import Score, Spell, score
+from edge.sources import open_source
 from edge.sources.frame import Frame
 
 DETECTORS = get_args(DetectorName)
@@ -63,7 +64,7 @@ def score_clip(clip: Path, visits: list) -> dict[str, Score]:
     pipelines = {name: Pipeline(camera) for name, camera in cameras.items()}
     mog2 = Mog2Alarm(cameras["fusion"])
     events = defaultdict(list)
-    with open_recording(cameras["fusion"]) as source:
+    with open_source(cameras["fusion"]) as source:
         for frame in source.frames():
             for name, pipeline in pipelines.items():
                 events[name] += pipeline.step(frame).events
