@@ -16,6 +16,9 @@ from window_sum cimport MAX_WINDOW, VECTOR, clamp_row, repeat_ends, whole_vector
 
 import numpy as np
 
+cdef extern from "<string.h>" nogil:
+    void* memrchr(const void* block, int value, size_t size)
+
 cdef enum:
     BINS = 16
     RING = 16  # rows of patterns that are kept; at least MAX_WINDOW
@@ -183,6 +186,7 @@ cdef class PatternMatcher:
     cdef uint8_t[:, :, ::1] pairs
     cdef uint8_t[:, ::1] differing, growth
     cdef uint8_t[::1] columns, row
+    cdef Py_ssize_t[:, ::1] extents
 
     def __cinit__(self, tuple shape, int radius, uint8_t threshold, int window):
         self.channels, self.height, self.width = shape
@@ -195,6 +199,7 @@ cdef class PatternMatcher:
         self.differing, self.growth = np.zeros((2, RING, self.width), np.uint8)
         self.columns = np.zeros(self.width + window, np.uint8)
         self.row = np.zeros(self.width, np.uint8)
+        self.extents = np.zeros((self.height, 2), np.intp)
 
     def spatial_patterns(
         self, const uint8_t[:, :, ::1] around not None, uint8_t[:, :, ::1] patterns not None
@@ -227,7 +232,8 @@ cdef class PatternMatcher:
                 while paired <= min(y + self.window // 2, self.height - 1):
                     for channel in range(self.channels):
                         self._pair(
-                            channel, paired, &first[channel, paired, 0], &second[channel, paired, 0]
+                            channel, paired, 0, self.width, &first[channel, paired, 0],
+                            &second[channel, paired, 0],
                         )
                     paired += 1
                 memset(&marks[y, 0], 1, self.width)
@@ -240,6 +246,7 @@ cdef class PatternMatcher:
     ):
         """Algorithm 1, against a background (`around`) and its spatial patterns."""
         cdef Py_ssize_t channel, y, paired = 0, reach = self.window // 2, pitch = around.shape[2]
+        cdef Py_ssize_t left, right
         cdef uint8_t least = self._least_surplus(most_shared, marks)
         self._check(frame, 0)
         self._check(around, self.radius)
@@ -251,17 +258,23 @@ cdef class PatternMatcher:
                     &around[0, y + self.radius, self.radius], around.shape[1] * pitch,
                     self.channels, least_distance, self.width, &marks[y, 0],
                 )
-                if memchr(&marks[y, 0], 1, self.width) == NULL:
+                _find_extent(&marks[y, 0], self.width, &self.extents[y, 0])
+            for y in range(self.height):
+                if self.extents[y, 1] == 0:
                     continue
                 paired = max(paired, y - reach)
                 while paired <= min(y + reach, self.height - 1):
+                    left, right = self._needed_columns(paired)
                     for channel in range(self.channels):
                         _pattern_row(
-                            &frame[channel, paired, 0],
-                            &around[channel, paired + self.radius, self.radius], pitch,
-                            self.radius, self.threshold, self.width, &self.row[0],
+                            &frame[channel, paired, left],
+                            &around[channel, paired + self.radius, self.radius + left], pitch,
+                            self.radius, self.threshold, right - left, &self.row[0],
                         )
-                        self._pair(channel, paired, &patterns[channel, paired, 0], &self.row[0])
+                        self._pair(
+                            channel, paired, left, right, &patterns[channel, paired, left],
+                            &self.row[0],
+                        )
                     paired += 1
                 self._clear_alike(y, least, &marks[y, 0])
 
@@ -281,8 +294,18 @@ cdef class PatternMatcher:
             raise ValueError("an intersection lies between 0 and the area of the windows")
         return area - most_shared
 
+    cdef (Py_ssize_t, Py_ssize_t) _needed_columns(self, Py_ssize_t y) noexcept nogil:
+        """The part of row y, in whole vectors, that lies in the window of some mark."""
+        cdef Py_ssize_t near, left = self.width, right = 0, reach = self.window // 2
+        for near in range(max(y - reach, 0), min(y + reach + 1, self.height)):
+            left, right = min(left, self.extents[near, 0]), max(right, self.extents[near, 1])
+        left, right = max(left - reach, 0), min(right + reach, self.width)
+        right = min(left + (right - left + VECTOR - 1) // VECTOR * VECTOR, self.width)
+        return max(min(left, right - VECTOR), 0), right
+
     cdef void _pair(
-        self, Py_ssize_t channel, Py_ssize_t y, const uint8_t* first, const uint8_t* second
+        self, Py_ssize_t channel, Py_ssize_t y, Py_ssize_t left, Py_ssize_t right,
+        const uint8_t* first, const uint8_t* second,
     ) noexcept nogil:
         cdef uint8_t* pairs = &self.pairs[channel, y % RING, 0]
         cdef uint8_t* differing = &self.differing[y % RING, 0]
@@ -290,7 +313,10 @@ cdef class PatternMatcher:
         if channel == 0:
             memset(differing, 0, self.width)
             memset(growth, 0, self.width)
-        _pair_row(first, second, self.width, pairs + self.window // 2, differing, growth)
+        _pair_row(
+            first, second, right - left, pairs + self.window // 2 + left, differing + left,
+            growth + left,
+        )
         repeat_ends(pairs, self.width, self.window // 2)
 
     cdef void _clear_alike(self, Py_ssize_t y, uint8_t least, uint8_t* marks) noexcept nogil:
@@ -336,6 +362,16 @@ cdef class PatternMatcher:
                 memcpy(halves, surplus + i * BINS, BINS)
                 # The product gathers the sum of the bytes, at most 243, in its top byte.
                 marks[start + i] &= (halves[0] + halves[1]) * 0x0101010101010101ULL >> 56 >= least
+
+
+cdef inline void _find_extent(
+    const uint8_t* marks, Py_ssize_t width, Py_ssize_t* extent
+) noexcept nogil:
+    """From a row's first mark to just past its last; from `width` to 0 if it has none."""
+    cdef const uint8_t* first = <const uint8_t*>memchr(marks, 1, width)
+    extent[0], extent[1] = width, 0
+    if first != NULL:
+        extent[0], extent[1] = first - marks, <const uint8_t*>memrchr(marks, 1, width) - marks + 1
 
 
 cdef inline Py_ssize_t _run_length(const uint8_t* marks, Py_ssize_t most, int gap) noexcept nogil:
