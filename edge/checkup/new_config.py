@@ -1,7 +1,5 @@
 """The short, commented config that `setup` writes."""
 
-import os
-import tempfile
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import tomlkit
 from edge.config.build import topic_key_for
 from edge.config.load import Table
 from edge.errors import ConfigError, EdgeMotionError
+from edge.files import write_atomically
 
 _COMMENTS = {
     "sensitivity": "1 to 100: lower it for fewer events, raise it for small or faint things",
@@ -55,25 +54,13 @@ def write_config(path: Path, text: str) -> Path | None:
         if path.exists():
             names = (path.with_name(f"{path.name}.old{number or ''}") for number in count())
             kept = next(name for name in names if not name.exists())
-            _write(kept, path.read_bytes())
-        _write(path, text.encode())
+            write_atomically(kept, path.read_bytes())
+        write_atomically(path, text.encode())
     except OSError as error:
         raise EdgeMotionError(
             f"cannot write {path}: {error.strerror}; check its owner, or give another --config"
         ) from None
     return kept
-
-
-def _write(path: Path, content: bytes) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
 
 
 def _table(header: str, values: Table) -> str:

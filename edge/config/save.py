@@ -3,9 +3,7 @@
 import fcntl
 import os
 import stat
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ from edge.config.limits import MAX_CONFIG_BYTES
 from edge.config.load import parse_camera
 from edge.config.model import Camera
 from edge.errors import ConfigError, EdgeMotionError
+from edge.files import write_atomically
 
 _BOM = "\ufeff"
 
@@ -37,7 +36,7 @@ def save_cameras(path: Path, before: Mapping[str, Camera], after: Mapping[str, C
             old = path.read_bytes().decode()
             new = _BOM * old.startswith(_BOM) + _edited(old.removeprefix(_BOM), before, after)
             if new != old:
-                _replace(path, new.encode())
+                write_atomically(path, new.encode(), like=path.stat())
                 os.fsync(folder)
         finally:
             os.close(folder)
@@ -108,21 +107,3 @@ def _differences(old: Any, new: Any, keys: Keys) -> Iterator[tuple[Keys, Any]]:
             yield from _differences(old.get(key), new.get(key), (*keys, key))
     elif old != new:
         yield keys, new
-
-
-def _replace(path: Path, content: bytes) -> None:
-    old = path.stat()
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            # Only root can give a file away. Under sudo, the service must still own it.
-            for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-                with suppress(PermissionError):
-                    os.fchown(descriptor, owner, group)
-            os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

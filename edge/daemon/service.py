@@ -15,7 +15,7 @@ import msgspec
 from edge import device
 from edge.config.model import Camera, Config, Web
 from edge.config.secrets import read_password
-from edge.daemon.process import tune_for_threads
+from edge.daemon.process import return_freed_memory, tune_for_threads
 from edge.daemon.systemd import notify
 from edge.daemon.watcher import Watcher
 from edge.errors import ConfigError, EdgeMotionError
@@ -156,6 +156,7 @@ class Daemon:
             if time.monotonic() >= health_due:
                 health_due = time.monotonic() + _HEALTH_S
                 self._publish_health(running)
+                return_freed_memory()
 
     def _needs_restart(self, running: list[Watcher], started: float) -> bool:
         wedged = [watcher.key for watcher in running if watcher.feed.wedged]

@@ -2,13 +2,14 @@
 
 import itertools
 import logging
-import os
 import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
+
+from edge.files import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -106,14 +107,9 @@ class StateFile(Generic[Content]):
                     self._changed.wait(_RETRY_S)
 
     def _write(self, data: bytes) -> bool:
-        draft = self._path.with_suffix(".new")
         try:
-            draft.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(self._path, data)
         except OSError as error:
             log.warning(
                 "cannot save %s: %s; a restart will forget it, so free space or change --state-dir",
