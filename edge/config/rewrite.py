@@ -46,7 +46,8 @@ def rewritten(text: str, changes: Mapping[Keys, Any]) -> str:
     # Each change searches the statements, so those of other cameras are joined into a few.
     statements: list[_Statement] = []
     every = _statements(text if text.endswith("\n") else text + newline, ())
-    for near, run in groupby(every, in_scope):
+    for near, group in groupby(every, in_scope):
+        run = list(group)
         statements += run if near else [_Statement("".join(one.text for one in run), ())]
     for keys, value in changes.items():
         _change(statements, keys, value, newline)
