@@ -102,11 +102,11 @@ cdef void pad(
 
 
 cdef inline uint8_t darkest_of_three(const uint8_t* at) noexcept nogil:
-    return lesser(lesser(at[-1], at[1]), at[0])
+    return lesser(lesser((at - 1)[0], at[1]), at[0])
 
 
 cdef inline uint8_t brightest_of_three(const uint8_t* at) noexcept nogil:
-    return greater(greater(at[-1], at[1]), at[0])
+    return greater(greater((at - 1)[0], at[1]), at[0])
 
 
 cdef vector_pass remove_glints(
@@ -121,7 +121,7 @@ cdef vector_pass remove_glints(
 
 
 cdef inline uint8_t blur_row(const uint8_t* at) noexcept nogil:
-    return halfway(halfway(at[-1], at[1]), at[0])
+    return halfway(halfway((at - 1)[0], at[1]), at[0])
 
 
 cdef vector_pass blur(
