@@ -39,7 +39,7 @@ count-arm: stage-arm-aarch64 $(ARM_BUILD)/counter.so
 wheels: wheel-arm-aarch64 wheel-arm-aarch64-cp310
 
 # auditwheel tags a wheel with the oldest glibc that it really runs on.
-wheel-arm-%: setup $(ARM_SYSTEMS)/aarch64/python $(ARM_SYSTEMS)/%/python
+wheel-arm-%: $(ARM_BUILD)/.generated $(ARM_SYSTEMS)/aarch64/python $(ARM_SYSTEMS)/%/python
 	$(BIN)/pip install --quiet auditwheel patchelf
 	rm -rf $(ARM_BUILD)/wheel-$* build/lib.linux-aarch64-*
 	$(call arm_python,$*) \
@@ -51,7 +51,13 @@ wheel-arm-%: setup $(ARM_SYSTEMS)/aarch64/python $(ARM_SYSTEMS)/%/python
 stage-arm-%: $(ARM_BUILD)/%/.kernels
 	tar --create --exclude '*.so' --exclude __pycache__ edge tests | tar -xC $(ARM_BUILD)/$*/lib
 
-$(ARM_BUILD)/%/.kernels: $(VENV)/.kernels $(ARM_SYSTEMS)/%/python
+# Any run of setup.py brings the generated C up to date. Under emulation that would take minutes.
+$(ARM_BUILD)/.generated: $(VENV)/.kernels
+	$(BIN)/python setup.py --version >/dev/null
+	mkdir -p $(@D)
+	touch $@
+
+$(ARM_BUILD)/%/.kernels: $(ARM_BUILD)/.generated $(ARM_SYSTEMS)/%/python
 	mkdir -p $(@D)/lib
 	$(call arm_python,$*) setup.py --quiet \
 		build_ext --parallel 2 --build-lib $(@D)/lib --build-temp $(@D)/objects
