@@ -24,11 +24,11 @@ def instructions(_: Bench) -> str:
 
 
 def latency(_: Bench) -> str:
-    return _printed_by(sys.executable, "-m", "bench.latency")
+    return _printed_by(sys.executable, "-m", "bench.latency", "--seconds=120")
 
 
 def page(_: Bench) -> str:
-    return _printed_by(sys.executable, "-m", "bench.page")
+    return _printed_by(sys.executable, "-m", "bench.page", "--seconds=90")
 
 
 def _printed_by(*command: str) -> str:

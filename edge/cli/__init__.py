@@ -1,4 +1,4 @@
-"""The `edge-motion` command. A module here is one command, and imports heavy parts only to run."""
+"""The `edge-motion` command. Each command is a module, and imports heavy parts only to run."""
 
 import os
 from importlib import import_module

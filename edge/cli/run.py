@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from edge.cli.imports import lasting_imports
 from edge.cli.options import settings_options
 
 
@@ -23,9 +24,10 @@ def command(
     settings: tuple[str, ...],
 ) -> None:
     """Watch cameras and publish their motion."""
-    from edge.config.load import load_config
-    from edge.daemon.service import Daemon
-    from edge.device import default_state_dir
+    with lasting_imports():
+        from edge.config.load import load_config
+        from edge.daemon.service import Daemon
+        from edge.device import default_state_dir
 
     load = partial(
         load_config,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from edge.cli.imports import lasting_imports
 from edge.cli.options import settings_options
 from edge.errors import SourceError
 
@@ -35,12 +36,13 @@ def command(
     settings: tuple[str, ...],
 ) -> None:
     """Find the events in videos, folders of videos, or folders of images."""
-    import msgspec
+    with lasting_imports():
+        import msgspec
 
-    from edge.config.load import load_camera
-    from edge.config.model import Config
-    from edge.device import device_id
-    from edge.replay import ended_events, find_clips
+        from edge.config.load import load_camera
+        from edge.config.model import Config
+        from edge.device import device_id
+        from edge.replay import ended_events, find_clips
 
     key, chosen = load_camera(
         config_path, source=paths[0], camera=camera, detector=detector, settings=settings

@@ -1,6 +1,5 @@
 """Starts, reloads and stops the cameras, the outputs and the page."""
 
-import gc
 import logging
 import queue
 import signal
@@ -78,7 +77,6 @@ class Daemon:
                 log.info("publishing under %s", self._delivery.topic_prefix)
             self._apply(self.config)
             self._delivery.start()
-            gc.freeze()
             notify("READY=1")
             signalled = self._supervise()
         finally:
