@@ -26,7 +26,9 @@ class Mp4:
 
         self.track = track
         self._output = _Output()
-        self._container = av.open(self._output, "w", "mp4", container_options=_OPTIONS)
+        # On a coarser clock, packets that arrive in a burst would share a time, which MP4 refuses.
+        options = _OPTIONS | {"video_track_timescale": str(track.time_base.denominator)}
+        self._container = av.open(self._output, "w", "mp4", container_options=options)
         self._stream = self._container.add_stream_from_template(track.template, opaque=True)
         self._stream.codec_context.width, self._stream.codec_context.height = track.size
         if self._stream.codec_context.name == "hevc":

@@ -152,3 +152,18 @@ def test_hls_lumps_are_spread_out(url, tmp_path):
     frames = capture(10, f"{url}/live.m3u8")
     assert [card_index(frame.small.y) for frame in frames] == list(range(10))
     assert np.diff([frame.time_s for frame in frames]) == pytest.approx(0.1, abs=0.02)
+
+
+@pytest.mark.parametrize("gap_us", [0, 1, 7, 40])
+def test_mjpeg_frames_that_arrive_in_a_burst_are_all_recorded(url, tmp_path, gap_us):
+    packets = []
+    capture(1, f"{url}/video", packets.append)
+    mp4 = Mp4(packets[0].track)
+    stamps = [burst * 200_000 + index * gap_us for burst in range(8) for index in range(4)]
+    for stamp in stamps:
+        mp4.add(packets[0]._replace(time_s=stamp / 1e6, pts=stamp, dts=stamp))
+    mp4.close()
+    (tmp_path / "clip.mp4").write_bytes(mp4.take())
+    played = play(tmp_path / "clip.mp4")
+    assert len(played) == len(stamps)
+    assert played[-1][0] == pytest.approx(1.4, abs=0.01)
