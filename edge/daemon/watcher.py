@@ -53,7 +53,7 @@ class Watcher:
         self._available = False
         self._openings = 0
         self._shape: tuple[int, ...] = ()
-        self._published: tuple[bool, frozenset[str], str] | None = None
+        self._published: tuple[bool, frozenset[str], str] = (False, frozenset(), "none")
         self._frames = 0
         self._rate_since = (time.monotonic(), 0)
 
@@ -63,7 +63,7 @@ class Watcher:
 
     @property
     def in_motion(self) -> bool:
-        return self._published is not None and self._published[0]
+        return self._published[0]
 
     def can_become(self, camera: Camera) -> bool:
         """Whether these settings can apply without reopening the source."""
@@ -122,7 +122,7 @@ class Watcher:
         self._pipeline.configure(camera)
         self.recorder.configure(camera)
         events = self._pipeline.set_armed(armed)
-        motion, zones, problem = self._published or (False, frozenset(), "none")
+        motion, zones, problem = self._published
         self._publish(motion and armed, zones if armed else frozenset(), problem)
         self._send_between_frames(events)
 
@@ -159,11 +159,11 @@ class Watcher:
 
     def _interrupt(self, reason: Reason) -> None:
         events = self._pipeline.interrupt(reason)
-        self._publish(False, frozenset(), self._published[2] if self._published else "none")
+        self._publish(False, frozenset(), self._published[2])
         self._send_between_frames(events)
 
     def _publish(self, motion: bool, zones: frozenset[str], problem: str) -> None:
-        if self._published is not None and problem != self._published[2]:
+        if problem != self._published[2]:
             log.info("%s: problem: %s", self.key, problem)
         self._published = (motion, zones, problem)
         self._set("motion", _on_off(motion))
