@@ -1,4 +1,4 @@
-"""Compiles each cython_src/NAME.pyx to edge.kernels.NAME; the rest is in pyproject.toml."""
+"""Compiles each cython_src/PART/NAME.pyx to edge.kernels.NAME; the rest is in pyproject.toml."""
 
 import sys
 from pathlib import Path
@@ -17,7 +17,7 @@ def extension(name: str, source: str, optimise: str) -> Extension:
     return Extension(
         name,
         [source],
-        extra_compile_args=[optimise, "-g0"],
+        extra_compile_args=[optimise, "-g0", "-Wno-unused-function"],
         py_limited_api=STABLE_ABI,
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
     )
@@ -26,7 +26,7 @@ def extension(name: str, source: str, optimise: str) -> Extension:
 # At -O2, gcc 12 leaves the pixel loops scalar.
 kernels = [
     extension(f"edge.kernels.{source.stem}", str(source), "-O3")
-    for source in sorted(Path("cython_src").glob("*.pyx"))
+    for source in sorted(Path("cython_src").glob("*/*.pyx"))
 ]
 
 setup(

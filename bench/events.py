@@ -1,115 +1,72 @@
-"""Visits caught and false events, for each detector and for OpenCV's MOG2, as a Markdown table.
+"""Visits found and false events, for each detector and for OpenCV's MOG2, as a Markdown table.
 
 Run from the clone: .venv/bin/python -m bench.events [FOLDER...]
 
 With no folder it renders the generated scenes. In a folder, each clip needs a NAME.json beside
-it, such as {"visits": [[15.3, 20.0]]}, in seconds.
+it, such as {"visits": [[15.3, 20.0]]}, in seconds. docs/motion.md explains the scores.
 """
 
-import json
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from statistics import median
+from types import SimpleNamespace
 from typing import get_args
 
 import click
 import cv2
+import msgspec
 from tqdm import tqdm
 
-from edge.config.load import parse_camera
+from bench.visits import Label, labelled_clips, score_clips, table
 from edge.config.model import Camera, DetectorName
-from edge.errors import EdgeMotionError
-from edge.motion.events import EventKeeper
-from edge.motion.result import Event
+from edge.objects.track import Track
 from edge.pipeline import Pipeline
-from edge.replay import find_clips
+from edge.rules.events import EventRule
+from edge.rules.motion import Motion
 from edge.scenes import SCENES, make_scene, write_clip
-from edge.scenes.scoring import Score, Spell, score
-from edge.sources import open_source
 from edge.sources.frame import Frame
-
-DETECTORS = get_args(DetectorName)
-Labelled = tuple[str, Path, list]  # the row of the table, the clip and its visits
 
 
 class Mog2Alarm:
     """The usual recipe: MOG2 on its defaults, no shadows, a median, and a blob that lasts."""
 
     WIDTH, LEAST_AREA, LEAST_FRAMES = 320, 0.001, 3
+    SOMETHING = Motion(movers=(Track(1, (0, 0, 1, 1), (0, 0), True, 1, 1, 1, 1, 0, ()),))
 
     def __init__(self, camera: Camera) -> None:
-        self.keeper = EventKeeper()
+        self._events = EventRule()
+        self.interrupt = self._events.close
         self._off_delay_s = camera.off_delay_s
         self._model = cv2.createBackgroundSubtractorMOG2()
-        self._run_s: list[float] = []
+        self._run = 0
 
-    def events_of(self, frame: Frame) -> tuple[Event, ...]:
+    def step(self, frame: Frame) -> SimpleNamespace:
         image = frame.full()
         scale = self.WIDTH / image.shape[1]
         image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         mask = cv2.medianBlur(cv2.compare(self._model.apply(image), 255, cv2.CMP_EQ), 5)
         areas = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA] / mask.size
-        seen = areas.max(initial=0) >= self.LEAST_AREA
-        self._run_s = [*self._run_s, frame.time_s][-self.LEAST_FRAMES :] if seen else []
-        events = self.keeper.advance(frame.time_s, self._off_delay_s)
-        if len(self._run_s) == self.LEAST_FRAMES:
-            events += self.keeper.record(frame.time_s - self._run_s[0], [], (0, 0, 1, 1), 1)
-        return events
+        self._run = self._run + 1 if areas.max(initial=0) >= self.LEAST_AREA else 0
+        motion = self.SOMETHING if self._run >= self.LEAST_FRAMES else Motion()
+        return SimpleNamespace(events=self._events.apply(motion, frame.time_s, self._off_delay_s))
 
 
-def score_clip(clip: Path, visits: list) -> dict[str, Score]:
-    cameras = {name: parse_camera({"source": str(clip), "detector": name}) for name in DETECTORS}
-    pipelines = {name: Pipeline(camera) for name, camera in cameras.items()}
-    mog2 = Mog2Alarm(cameras["fusion"])
-    events = defaultdict(list)
-    with open_source(cameras["fusion"]) as source:
-        for frame in source.frames():
-            for name, pipeline in pipelines.items():
-                events[name] += pipeline.step(frame).events
-            events["MOG2"] += mog2.events_of(frame)
-    for name, pipeline in pipelines.items():
-        events[name] += pipeline.interrupt("shutdown")
-    events["MOG2"] += mog2.keeper.close("shutdown")
-    return {
-        name: score([Spell(e.start_s, e.fired_s, e.end_s) for e in own if e.reason], visits)
-        for name, own in events.items()
-    }
+def with_detector(name: DetectorName, camera: Camera) -> Pipeline:
+    return Pipeline(msgspec.structs.replace(camera, detector=name))
 
 
-def generated(seeds: tuple[int, ...], fps: float) -> Iterator[Labelled]:
+DETECTORS = {name: partial(with_detector, name) for name in get_args(DetectorName)}
+
+
+def generated(seeds: tuple[int, ...], fps: float) -> Iterator[tuple[Path, Label]]:
     with tempfile.TemporaryDirectory() as folder:
         clip = Path(folder, "scene.mp4")
         for name in SCENES:
             for seed in seeds:
                 scene = make_scene(name, seed, (480, 360), fps)
                 write_clip(scene, clip)
-                yield name, clip, list(scene.visits)
-
-
-def labelled(folders: tuple[Path, ...]) -> list[Labelled]:
-    clips = []
-    for clip in (clip for folder in folders for clip in find_clips(folder)):
-        label = clip.with_suffix(".json")
-        try:
-            visits = json.loads(label.read_text("utf-8-sig"))["visits"]
-            clips.append((clip.stem, clip, [(float(start), float(end)) for start, end in visits]))
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise click.UsageError(f"{label} must list the visits of {clip.name}") from error
-    return clips
-
-
-def cell(scores: list[Score]) -> str:
-    caught = sum(len(each.delays_s) for each in scores)
-    visits = caught + sum(each.missed for each in scores)
-    false = sum(each.false for each in scores)
-    return f"{caught}/{visits}" + (f", {false} false" if false else "")
-
-
-def median_delay(scores: list[Score]) -> str:
-    delays_s = [delay_s for each in scores for delay_s in each.delays_s]
-    return f"{median(delays_s):.2f} s" if delays_s else "-"
+                yield clip, Label(list(scene.visits), [], 2)
 
 
 @click.command(help=__doc__)
@@ -118,25 +75,10 @@ def median_delay(scores: list[Score]) -> str:
 @click.option("--fps", default=10.0, show_default=True, help="Of the generated scenes.")
 def main(folders: tuple[Path, ...], seeds: tuple[int, ...], fps: float) -> None:
     cv2.setNumThreads(0)
-    clips = labelled(folders) if folders else generated(seeds, fps)
-    rows: dict[str, list[dict[str, Score]]] = defaultdict(list)
+    clips = labelled_clips(folders) if folders else generated(seeds, fps)
     total = None if folders else len(SCENES) * len(seeds)
-    for row, clip, visits in tqdm(clips, total=total, unit="clip", disable=None, leave=False):
-        try:
-            rows[row].append(score_clip(clip, visits))
-        except EdgeMotionError as error:
-            raise click.ClickException(str(error)) from error
-    names = [*DETECTORS, "MOG2"]
-    everything = [scores for results in rows.values() for scores in results]
-    table = [["scene", *names], ["---"] * (1 + len(names))]
-    for row, results, summary in [
-        *((row, results, cell) for row, results in rows.items()),
-        ("**all**", everything, cell),
-        ("median delay", everything, median_delay),
-    ]:
-        table.append([row, *(summary([scores[name] for scores in results]) for name in names)])
-    for line in table:
-        click.echo(f"| {' | '.join(line)} |")
+    shown = tqdm(clips, total=total, unit="clip", disable=None, leave=False)
+    click.echo(table("detector", score_clips(shown, DETECTORS | {"MOG2": Mog2Alarm})))
 
 
 if __name__ == "__main__":

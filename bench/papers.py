@@ -85,7 +85,7 @@ def fixed_point(folders, detectors, preset, step):
     gaps = []
     for name in detectors:
         for footage in find_footage(folders):
-            detector = edge.create_detector(name, preset=preset, retrain=False)
+            detector = edge.create_detector(name, preset=preset, retrain=False, follow_light=False)
             parameters = detector.parameters
             training = list(footage.read_frames(list(footage.frames)[:TRAINING_FRAMES]))
             detector.fit(training)
@@ -126,7 +126,7 @@ def training(sequence, detectors):
 
             detector.relearn()
             calls_s = []
-            while detector.learning:
+            for _ in range(2 * TRAINING_FRAMES):
                 started_s = time.thread_time()
                 detector.apply(frames[len(calls_s) % len(frames)])
                 calls_s.append(time.thread_time() - started_s)
@@ -138,7 +138,7 @@ def training(sequence, detectors):
             tracemalloc.stop()
             print(
                 f"{name} {size[0]}x{size[1]}: fit {fit_s:.2f} s, peak {peak_mb:.0f} MB allocated; "
-                f"by apply {len(calls_s)} calls, the longest {1000 * max(calls_s):.0f} ms",
+                f"by apply, the longest call {1000 * max(calls_s):.0f} ms",
                 flush=True,
             )
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Plane = NDArray[np.uint8]
 # Grey (height, width) or BGR (height, width, 3).
 Image = NDArray[np.uint8]
+# Left, top, right and bottom. The last two lie just outside.
+PixelBox = tuple[int, int, int, int]
 
 
 class Picture(NamedTuple):

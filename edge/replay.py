@@ -12,9 +12,9 @@ from edge.config.load import parse_camera
 from edge.config.model import Camera, Config
 from edge.device import device_id
 from edge.errors import ConfigError, SourceError
-from edge.motion.result import Step
 from edge.outputs.message import Message, Stamper
 from edge.pipeline import Pipeline
+from edge.rules.step import Step
 from edge.sources import open_source
 from edge.sources.base import Source
 from edge.sources.frame import Frame

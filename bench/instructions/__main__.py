@@ -1,4 +1,6 @@
-"""aarch64 instructions a pixel, for each detector beside MOG2. Run it with `make count-arm`.
+"""aarch64 instructions a pixel, for each detector and for all analysis, beside MOG2.
+
+Run it with `make count-arm`.
 
 This half makes the frames natively; `emulated.py` runs the detectors under QEMU. Counts repeat
 exactly whatever else the machine is doing, but they are not time: only a board gives that.
@@ -20,6 +22,7 @@ from bench.instructions.emulated import FRAMES
 
 # Instructions a pixel on grey frames.
 TARGETS = {"fusion": 20, "stcs-ldp": 40, "cpb": 80}
+NAMES = ("mog2", *TARGETS, "analysis")
 SCENE_FPS = 10
 
 
@@ -35,13 +38,14 @@ def make_frames(footage: Path | None, size: tuple[int, int], colour: str) -> np.
     ]
     if len(frames) < FRAMES:
         raise click.UsageError(f"counting needs {FRAMES} frames, not {len(frames)}")
-    if colour == "grey":
-        frames = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) for frame in frames]
+    if colour != "bgr":
+        code = cv2.COLOR_BGR2GRAY if colour == "grey" else cv2.COLOR_BGR2YUV_I420
+        frames = [cv2.cvtColor(frame, code) for frame in frames]
     return np.stack(frames)
 
 
 @click.command(help=__doc__)
-@click.argument("detectors", nargs=-1, type=click.Choice(["mog2", *TARGETS]))
+@click.argument("detectors", nargs=-1, type=click.Choice(NAMES))
 @click.option("--size", nargs=2, type=int, default=(320, 240), metavar="WIDTH HEIGHT")
 @click.option("--colour", type=click.Choice(["grey", "bgr"]), default="grey")
 @click.option(
@@ -63,13 +67,14 @@ def main(
     build: str,
     plugin: str,
 ) -> None:
-    names = detectors or ("mog2", *TARGETS)
+    names = detectors or NAMES
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(2) as pool:
-        frames = Path(work, "frames.npy")
-        np.save(frames, make_frames(footage, size, colour))
+        for kind in (colour, "i420"):
+            np.save(Path(work, f"{kind}.npy"), make_frames(footage, size, kind))
 
         def count(name: str) -> dict[str, float]:
             report = Path(work, name)
+            frames = Path(work, f"{'i420' if name == 'analysis' else colour}.npy")
             environment = os.environ | {
                 "PYTHONPATH": build,
                 "PYTHONHASHSEED": "0",

@@ -1,5 +1,6 @@
-"""Runs one detector under QEMU with counter.c loaded, and prints its counts as JSON."""
+"""Runs one detector, or all analysis, under QEMU with counter.c, and prints its counts."""
 
+import itertools
 import json
 import os
 import sys
@@ -26,6 +27,9 @@ def learned(name: str, frames: np.ndarray, fps: float) -> Callable[[np.ndarray],
             mog2.apply(frame)
         return mog2.apply
 
+    if name == "analysis":
+        return whole_analysis(frames, fps)
+
     import edge
 
     detector = edge.create_detector(name, fps=fps)
@@ -36,6 +40,26 @@ def learned(name: str, frames: np.ndarray, fps: float) -> Callable[[np.ndarray],
     sys.exit(f"{name} is still learning after {len(frames)} frames")
 
 
+def whole_analysis(frames: np.ndarray, fps: float) -> Callable[[np.ndarray], np.ndarray]:
+    """From a decoder's planes to events. These frames are I420."""
+    from edge.config.load import parse_camera
+    from edge.pipeline import Pipeline
+    from edge.sources.frame import Frame
+    from edge.sources.shrink import Shrinker
+
+    height, width = frames.shape[1] * 2 // 3, frames.shape[2]
+    shrinker = Shrinker([(height, width), *[(height // 2, width // 2)] * 2], None)
+    pipeline, index = Pipeline(parse_camera({"source": "0"})), itertools.count()
+
+    def analyse(frame: np.ndarray) -> np.ndarray:
+        planes = [frame[:height], *frame[height:].reshape(2, height // 2, width // 2)]
+        return pipeline.step(Frame(next(index) / fps, shrinker.shrink(planes), frame.copy)).mask
+
+    for frame in frames[-MOG2_LEARNING_FRAMES:]:
+        analyse(frame)
+    return analyse
+
+
 def main(name: str, frames_path: str, fps: str, report: str) -> None:
     cv2.setNumThreads(0)
     frames = np.load(frames_path)
@@ -44,11 +68,12 @@ def main(name: str, frames_path: str, fps: str, report: str) -> None:
         apply(frame)
 
     counts, foreground = [], []
+    pixels = frames.shape[1] * frames.shape[2] * (2 / 3 if name == "analysis" else 1)
     for frame in frames[-COUNTED_FRAMES:]:
         os.getppid()
         mask = apply(frame)
         os.getppid()
-        counts.append(int.from_bytes(Path(report).read_bytes(), sys.byteorder) / mask.size)
+        counts.append(int.from_bytes(Path(report).read_bytes(), sys.byteorder) / pixels)
         foreground.append(np.count_nonzero(mask == 255) / mask.size)
     summary = {"mean": np.mean(counts), "worst": max(counts), "foreground": np.mean(foreground)}
     print(json.dumps(summary))

@@ -12,8 +12,8 @@ from edge.errors import SourceError
 
 if TYPE_CHECKING:
     from edge.config.model import Camera
-    from edge.motion.result import Step
     from edge.outputs.message import Message
+    from edge.rules.step import Step
 
 
 @click.command("scan")

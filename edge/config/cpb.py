@@ -14,7 +14,7 @@ class CpbParameters(TrainedParameters, frozen=True):
     block_width: BlockSide = 8  # m
     block_height: BlockSide = 8  # n
     supporters: Annotated[int, Meta(ge=1, le=64)] = 8  # K
-    deviations: Annotated[float, Meta(gt=0, le=20)] = 4.0  # eta
+    deviations: Annotated[float, Meta(gt=0, le=20)] = 3.6  # eta
     vote_share: Annotated[float, Meta(ge=0, lt=1)] = 0.5  # lambda
 
     hod: bool = True
@@ -39,5 +39,6 @@ class CpbParameters(TrainedParameters, frozen=True):
             "chroma_floor": 0,
             "spread_supporters": False,
             "reject_outliers": False,
+            "max_candidates": 640 * 480 // 64,
         }
     }

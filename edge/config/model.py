@@ -56,7 +56,7 @@ class Camera(Protected, frozen=True, kw_only=True):
     rotate: Literal[0, 90, 180, 270] = 0
     flip: Literal["none", "horizontal", "vertical", "both"] = "none"
 
-    analysis_width: Annotated[int, Meta(ge=32, le=1920)] = 160
+    analysis_width: Annotated[int, Meta(ge=32, le=1920)] | None = None
     analysis_fps: Rate = 10.0
     detector: DetectorName = "fusion"
     fusion: FusionParameters = field(default_factory=FusionParameters)
@@ -65,6 +65,7 @@ class Camera(Protected, frozen=True, kw_only=True):
 
     sensitivity: Sensitivity = 50
     off_delay_s: Annotated[float, Meta(ge=0, le=3600)] = 5.0
+    still_s: Annotated[float, Meta(ge=1, le=86400)] = 600.0
     profile: Literal["default", "wildlife"] = "default"
     min_area: Fraction = 0.0
     max_area: Fraction = 1.0

@@ -1,4 +1,4 @@
-"""Parameters that `stcs-ldp` and `cpb` share. Both are trained on a sample, and never updated."""
+"""Parameters that `stcs-ldp` and `cpb` share. Both are trained on a sample of frames."""
 
 from typing import Annotated, Literal
 
@@ -13,6 +13,7 @@ class TrainedParameters(Section, frozen=True):
     preset: Literal["default", "paper"] = "default"
     training_frames: Annotated[int, Meta(ge=2, le=MAX_TRAINING_FRAMES)] = 100
     median_size: Literal["auto", 1, 3, 5, 7, 9] = "auto"
+    follow_light: bool = True
     retrain: bool = True
     absorb_s: Annotated[float, Meta(ge=1, le=86400)] = 90.0
 
@@ -25,4 +26,4 @@ class TrainedParameters(Section, frozen=True):
 
 
 # Neither paper updates its background or cleans its mask.
-AS_PRINTED = {"median_size": 1, "retrain": False}
+AS_PRINTED = {"median_size": 1, "follow_light": False, "retrain": False}

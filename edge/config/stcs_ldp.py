@@ -13,7 +13,7 @@ class StcsLdpParameters(TrainedParameters, frozen=True):
     radius: Annotated[int, Meta(ge=1, le=8)] = 1  # R
     pattern_threshold: Annotated[int, Meta(ge=0, le=255)] = 8  # T_d
     intensity_threshold: Annotated[int, Meta(ge=0, le=765)] = 45  # T_int
-    similarity_threshold: Percent = 50.0  # T_desc
+    similarity_threshold: Percent = 55.0  # T_desc
     window: Literal[3, 5, 7, 9] = 5
     settle_frames: Annotated[int, Meta(ge=1, le=MAX_TRAINING_FRAMES)] = 30  # B
     settle_similarity: Percent = 80.0  # T_desc, while learning

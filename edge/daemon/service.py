@@ -19,11 +19,11 @@ from edge.daemon.systemd import notify
 from edge.daemon.watcher import Watcher
 from edge.errors import ConfigError, EdgeMotionError
 from edge.logs import ASKED_FOR
-from edge.motion.result import Step
 from edge.outputs.delivery import Delivery
 from edge.outputs.media import MediaStore
 from edge.outputs.message import Message
 from edge.outputs.overrides import Overrides
+from edge.rules.step import Step
 from edge.sources.frame import Frame
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 from edge.config.model import Camera
-from edge.motion.result import Event, Reason, Step
 from edge.outputs.delivery import Delivery
 from edge.outputs.media import MediaStore, Recorder
 from edge.outputs.message import Message, Stamper
 from edge.pipeline import Pipeline
+from edge.rules.step import Event, Reason, Step
 from edge.sources.feed import Feed
 from edge.sources.frame import Frame
 

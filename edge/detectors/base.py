@@ -2,13 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from edge.config.limits import MAX_FRAME_PIXELS
 from edge.errors import ConfigError
-from edge.picture import Image, Picture, Plane
+from edge.picture import Image, Picture, PixelBox, Plane
 
 # A detector sees one kind for its whole life: grey, BGR or planar.
 View = Image | Picture
@@ -52,6 +52,10 @@ class Detector(ABC):
         """Forget the model. The next frame may have another size."""
         self._layout = None
         self._forget()
+
+    @abstractmethod
+    def hold(self, boxes: Sequence[PixelBox]) -> None:
+        """Until the next call, what is foreground in these boxes does not become background."""
 
     @abstractmethod
     def _apply(self, frame: View, elapsed_s: float) -> Plane: ...

@@ -1,13 +1,13 @@
 """The default detector: CPB's co-occurring blocks joined with STCS-LDP's derivatives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from edge.config.fusion import FusionParameters
 from edge.detectors.base import Detector, View
 from edge.kernels.fusion import MIN_SIDE, TICK_S, FusionKernel
-from edge.picture import Image, Picture, Plane
+from edge.picture import Image, Picture, PixelBox, Plane
 
 
 class Fusion(Detector):
@@ -21,6 +21,10 @@ class Fusion(Detector):
     @property
     def learning(self) -> bool:
         return self._kernel is None or self._kernel.learning
+
+    def hold(self, boxes: Sequence[PixelBox]) -> None:
+        if self._kernel is not None:
+            self._kernel.hold(boxes)
 
     def _forget(self) -> None:
         self._kernel = None

@@ -1,17 +1,22 @@
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import Any
 
-from edge.picture import Plane
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.objects.tuning import Tuning
+
+_Bytes = NDArray[np.uint8]
 
 class BlobFinder:
-    blobs: NDArray[np.int32]
-    def __init__(self, rows: int, columns: int, zones: ArrayLike, zone_count: int) -> None: ...
+    def __init__(self, width: int, height: int, tuning: Tuning) -> None: ...
+    @property
+    def planes(self) -> dict[str, NDArray[Any]]: ...
+    @property
+    def shift(self) -> tuple[int, int]: ...
+    @property
+    def slack(self) -> float: ...
+    def set_areas(self, watched: NDArray[np.bool_], zones: NDArray[np.uint64]) -> None: ...
+    def forget_past(self) -> None: ...
     def find(
-        self,
-        fresh: NDArray[np.uint16],
-        foreground: NDArray[np.uint16],
-        peak: Plane,
-        bar: Plane,
-        unrest: Plane,
+        self, y: _Bytes, u: _Bytes, v: _Bytes, mask: _Bytes, time_ms: int, holds: NDArray[np.int32]
     ) -> int: ...
-    def zones_of(self, index: int) -> list[int]: ...

@@ -10,8 +10,8 @@ import numpy as np
 
 from edge.config.model import Camera
 from edge.errors import EdgeMotionError
-from edge.motion.result import Step
 from edge.picture import Image
+from edge.rules.step import Step
 from edge.sources.frame import Frame
 
 _WIDTH = 640

@@ -8,7 +8,8 @@ from typing import Literal
 
 import msgspec
 
-from edge.motion.result import Box, Event, Reason
+from edge.objects.track import Box
+from edge.rules.step import Event, Reason
 
 _TIME_ERROR = 5  # adjtimex(2): the clock is not synchronised
 _libc = ctypes.CDLL(None)

@@ -34,7 +34,11 @@ class Layout:
     """Makes both pictures from frames of one size, pixel format and range."""
 
     def __init__(
-        self, frame: VideoFrame, pixel_aspect: float, orientation: Orientation, analysis_width: int
+        self,
+        frame: VideoFrame,
+        pixel_aspect: float,
+        orientation: Orientation,
+        analysis_width: int | None,
     ) -> None:
         self._key = _key(frame)
         self._orientation = orientation

@@ -35,7 +35,7 @@ def sensor_fps(camera: Camera) -> float:
 def picture_size(camera: Camera, shape: tuple[int, int]) -> tuple[int, int]:
     """The size at which to copy out pictures of a shape: large only if they are kept."""
     kept = camera.publish_snapshots or camera.save_snapshots or camera.save_clips
-    width = min(max(1280 if kept else 640, camera.analysis_width), shape[0]) // 16 * 16
+    width = min(max(1280 if kept else 640, camera.analysis_width or 0), shape[0]) // 16 * 16
     return width, max(round(width * shape[1] / shape[0] / 2) * 2, 2)
 
 

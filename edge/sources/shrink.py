@@ -1,5 +1,6 @@
 """Makes the small upright picture that is analysed."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from threading import get_ident
@@ -12,12 +13,15 @@ from edge.picture import Image, Picture, Plane
 from edge.sources.orientation import UPRIGHT, Orientation
 
 _MIN_SIDE = 16
+_USUAL_PIXELS = 160 * 120  # whatever the shape of the view, so that each costs the same
 _FULL_RANGE = (0, 255)
 _VIDEO_LUMA, _VIDEO_CHROMA = (16, 235), (16, 240)
 
 
-def small_size(view: tuple[int, int], analysis_width: int) -> tuple[int, int]:
+def small_size(view: tuple[int, int], analysis_width: int | None) -> tuple[int, int]:
     """An even width and height of the view's proportions. A narrower view is not enlarged."""
+    if analysis_width is None:
+        analysis_width = 8 * round(math.sqrt(_USUAL_PIXELS * view[0] / view[1]) / 8)
     width = min(analysis_width, view[0]) // 2 * 2
     height = round(width * view[1] / view[0] / 2) * 2
     return max(width, _MIN_SIDE), max(height, _MIN_SIDE)
@@ -29,7 +33,7 @@ class Shrinker:
     def __init__(
         self,
         shapes: Sequence[tuple[int, ...]],
-        analysis_width: int,
+        analysis_width: int | None,
         *,
         full_range: bool = True,
         orientation: Orientation = UPRIGHT,
@@ -63,7 +67,9 @@ class Shrinker:
         return Picture(*map(self._orientation.apply, (y, u, v)))
 
 
-def picture_from_image(image: Image, width: int, orientation: Orientation = UPRIGHT) -> Picture:
+def picture_from_image(
+    image: Image, width: int | None, orientation: Orientation = UPRIGHT
+) -> Picture:
     """The small picture of a BGR or grey image, `width` wide unless the image is narrower."""
     if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
         raise ValueError(f"an image must be uint8 grey or BGR, not {image.dtype} {image.shape}")
@@ -79,7 +85,7 @@ def picture_from_image(image: Image, width: int, orientation: Orientation = UPRI
 
 @lru_cache(maxsize=64)
 def _image_shrinker(
-    shapes: tuple[tuple[int, ...], ...], width: int, orientation: Orientation, thread: int
+    shapes: tuple[tuple[int, ...], ...], width: int | None, orientation: Orientation, thread: int
 ) -> Shrinker:
     # A shrinker has scratch rows, so each thread gets its own.
     return Shrinker(shapes, width, orientation=orientation)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from edge.config.model import Config
-from edge.motion.result import Step
 from edge.outputs.message import Message
+from edge.rules.step import Step
 from edge.sources.frame import Frame
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import msgspec
 
-from edge.motion.result import Step
+from edge.rules.step import Step
 from edge.sources.frame import Frame
 from edge.web.backend import Backend
 

@@ -51,7 +51,7 @@ def visited(seconds, *trouble, lane=0.78, **options):
     return scene(seconds, walker(across(visit, lane)), *trouble, visits=[visit], **options)
 
 
-def frames(scene, width=160, start_s=0.0):
+def frames(scene, width=None, start_s=0.0):
     for time_s, image in scene.frames():
         yield Frame(start_s + time_s, picture_from_image(image, width), image.copy)
 

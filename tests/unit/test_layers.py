@@ -7,8 +7,8 @@ import edge
 
 # Each may import only from those before it.
 LAYERS = """
-    errors files logs picture kernels config device scenes sources detectors motion pipeline outputs
-    replay measure checkup web daemon demo cli __main__ __init__
+    errors files logs picture kernels config device scenes sources detectors objects rules pipeline
+    outputs replay measure checkup web daemon demo cli __main__ __init__
 """.split()  # noqa: SIM905
 
 

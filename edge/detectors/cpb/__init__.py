@@ -21,13 +21,14 @@ class Cpb(TrainedDetector):
         self.parameters = parameters
 
     def _train(self, frames: Frames) -> Training:
-        voter = yield from train_voter(frames, self.parameters)
-        return PairModel(voter, self.parameters)
+        voter, background = yield from train_voter(frames, self.parameters)
+        return PairModel(voter, background, self.parameters)
 
 
 class PairModel:
-    def __init__(self, voter: PairVoter, parameters: CpbParameters) -> None:
+    def __init__(self, voter: PairVoter, background: Planes, parameters: CpbParameters) -> None:
         self.voter = voter
+        self.background = background
         self.exchanged = 0  # pairs, by HoD
         self._noise_neighbours = parameters.noise_neighbours if parameters.hod else 0
 

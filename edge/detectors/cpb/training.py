@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edge.config.cpb import CpbParameters
 from edge.detectors.cpb.blocks import Blocks, lay_out_blocks
 from edge.detectors.cpb.outliers import History, common_light, without_outliers
+from edge.detectors.trained.planes import Planes
 from edge.detectors.trained.sample import Frames
 from edge.detectors.trained.slices import parts
 from edge.kernels.cpb import PairVoter
@@ -18,7 +19,7 @@ LEAST_WEIGHT = 0.01  # a correlation can be 0 or negative, and a vote needs weig
 LEAST_TOLERANCE = 0.5  # levels; with a deviation of 0, equation 5 would call every pair unsteady
 FLOOR_KNEE = 128  # above this luma the floors grow with it, as faint shadows do
 
-# The fixed-point formats of cython_src/formats.pxd.
+# The fixed-point formats of cython_src/cpb/vote.pxd.
 LEVEL_ONE = 64
 MAX_ROOT = 181
 WEIGHT_ONE = 255
@@ -29,8 +30,10 @@ HISTORY_ONE = 16
 Floats = NDArray[np.float32]
 
 
-def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, None, PairVoter]:
-    """Yield after each slice of the work."""
+def train_voter(
+    frames: Frames, parameters: CpbParameters
+) -> Generator[None, None, tuple[PairVoter, Planes]]:
+    """Yield after each slice of the work. Return the pairs, and the mean of each pixel."""
     count, channels, height, width = frames.shape
     clean: Callable[[History], History] = np.asarray
     if parameters.reject_outliers:
@@ -52,6 +55,7 @@ def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, No
         [parameters.luma_floor, *[parameters.chroma_floor] * 2][:channels], np.float32
     )
     pixels = frames.reshape(count, channels, -1)
+    background = np.empty_like(pixels[0])
     # Grey parts are as long as colour ones, as their correlations take the same room.
     for part, pause in parts(height * width, 3 * max(count, 100)):
         history = clean(pixels[:, :, part])
@@ -61,6 +65,7 @@ def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, No
             blocks.supporters + blocks.spares,
         )
         means, deviations = candidates.pair_with(history, chosen)
+        background[:, part] = _bytes(means)
         least = np.outer(floors, np.maximum(means[0] / FLOOR_KNEE, 1))[:, :, None]
         tolerances = np.maximum(
             parameters.deviations * np.maximum(deviations, least), LEAST_TOLERANCE
@@ -74,7 +79,7 @@ def train_voter(frames: Frames, parameters: CpbParameters) -> Generator[None, No
         )
         if pause:
             yield
-    return voter
+    return voter, background.reshape(frames[0].shape)
 
 
 class _Candidates:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from edge.config.model import Camera
 from edge.errors import ConfigError, EdgeMotionError
-from edge.motion.result import Event
 from edge.picture import Image, Picture
 from edge.pipeline import Pipeline
 from edge.replay import find_clips
+from edge.rules.step import Event
 from edge.sources import open_source
 from edge.sources.frame import Frame
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from edge.config.model import Camera
-from edge.motion.result import Step
 from edge.outputs.media.clip import Clip
 from edge.outputs.media.disk import DiskWriter
 from edge.outputs.media.ring import PacketRing
 from edge.outputs.media.snapshot import Sighting
 from edge.outputs.media.store import MediaStore
 from edge.outputs.message import Message
+from edge.rules.step import Step
 from edge.sources.frame import Frame
 from edge.sources.tap import Tap
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from edge.motion.result import Box
+from edge.objects.track import Box
 from edge.sources.frame import Frame
 
 MAX_WIDTH = 1280

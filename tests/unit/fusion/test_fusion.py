@@ -80,6 +80,15 @@ def test_a_still_object_stays_for_absorb_s_and_leaves_no_ghost(fps):
     assert not camera.watch(YARD, 3).any()
 
 
+def test_a_held_object_outlasts_absorb_s_but_a_held_ghost_does_not():
+    camera = Camera(absorb_s=10)
+    camera.watch(with_box(ELSEWHERE), 22)
+    camera.detector.hold([(24, 74, 48, 104), (110, 74, 134, 104)])
+    assert overlap(camera.watch(with_box(SPOT), 40), SPOT) > 0.8
+    camera.detector.hold([])
+    assert not camera.watch(with_box(SPOT), 15).any()
+
+
 @each_kind
 def test_the_ghost_of_a_busy_start_goes_and_the_object_stays(kind):
     camera = Camera(kind)

@@ -4,45 +4,16 @@ import numpy as np
 import pytest
 
 from edge.kernels.fusion import FusionKernel
-from tests.oracles.fusion import FusionOracle
-from tests.oracles.fusion_view import DOUBTFUL, GHOST, OBJECT
+from tests.oracles.fusion import DOUBTFUL, GHOST, OBJECT, FusionOracle
+from tests.support.kernel_frames import eventful_frames, padded
 
 DEFAULTS = (6.75, 5.0, 120.0)
-
-
-def padded(image, rng):
-    """The same pixels, in rows that have rubbish between them."""
-    shape = (image.shape[0], image.shape[1] + rng.integers(1, 9), *image.shape[2:])
-    rows = rng.integers(0, 256, shape, np.uint8)[:, : image.shape[1]]
-    rows[:] = image
-    return rows
 
 
 def as_kind(bgr, kind, rng):
     if kind == "planes":
         return tuple(padded(p, rng) for p in (bgr[..., 1], bgr[::2, ::2, 0], bgr[::2, ::2, 2]))
     return padded(bgr if kind == "bgr" else bgr[..., 1], rng)
-
-
-def eventful_frames(rng, width, height, count):
-    """A box that leaves, a ring that parks, a flickering corner, shake and changes of light."""
-    tiles = rng.integers(60, 200, (height // 6 + 5, width // 6 + 5, 3))
-    wall = (tiles // 3 + tiles[..., :1] * 2 // 3).repeat(6, 0).repeat(6, 1)
-    light = np.ones((1, width, 1))
-    for index in range(count):
-        world = wall.copy()
-        if index < count // 4:
-            world[12 : 12 + height // 3, 12 : 12 + width // 4] = (250, 250, 10)
-        if index > count // 6:
-            x, y = 8 + min(index, count // 2) * width // count, 8 + height // 2
-            world[y : y + 18, x : x + 20] = (0, 10, 30)
-            world[y + 4 : y + 14, x + 5 : x + 15] = wall[y + 4 : y + 14, x + 5 : x + 15]
-        world[:20, width - 6 :] = rng.integers(0, 256)
-        x, y = 8 + rng.integers(-5, 6, 2) * (index % 7 > 4)
-        if index > count // 2 and index % 3 == 0:
-            light = np.linspace(*rng.uniform(0.5, 1.5, 2), width)[None, :, None]
-        view = world[y : y + height, x : x + width] * light + rng.normal(0, 2, (height, width, 3))
-        yield view.clip(0, 255).astype(np.uint8)
 
 
 def run_both(frames, steps_s, kind, parameters, rng):
@@ -54,12 +25,16 @@ def run_both(frames, steps_s, kind, parameters, rng):
         mask = np.full(bgr.shape[:2], 7, np.uint8)
         planes = frame if kind == "planes" else (frame,)
         getattr(kernel, f"apply_{kind}")(*planes, mask, elapsed_s)
-        wanted, state = oracle.apply(frame, elapsed_s), kernel.state()
+        wanted = oracle.apply(frame, elapsed_s)
+        state = {name: plane.copy() for name, plane in kernel.planes.items()}
         for name, plane in oracle.state().items():
             assert np.array_equal(state[name], plane), f"{name} differs after frame {index}"
         assert np.array_equal(mask, wanted), f"the mask differs at frame {index}"
         assert kernel.learning == oracle.learning
-        yield state | {"learning": kernel.learning}
+        boxes = [(-3, index, index + 9, 2 * index + 30)] * (index % 8 > 4)
+        kernel.hold(boxes)
+        oracle.hold(boxes)
+        yield state | {"learning": kernel.learning, "shift": [*kernel.shake["shift"].values()]}
 
 
 @pytest.mark.parametrize(
@@ -79,7 +54,6 @@ def test_an_eventful_scene(kind, width, height, parameters):
     verdicts = np.unique([state["verdicts"] for state in states])
     assert {OBJECT, DOUBTFUL, GHOST} <= set(verdicts)
     assert any(state["shift"][0] % 2 for state in states)
-    assert not np.array_equal(states[0]["supporters"], states[-1]["supporters"])
 
 
 @pytest.mark.parametrize(
@@ -112,9 +86,9 @@ def test_a_view_that_stays_off_centre_is_learned_afresh():
     wall = rng.integers(0, 256, (12, 20, 3), np.uint8).repeat(4, 0).repeat(4, 1)
     frames = [wall[:40, :64]] * 4 + [wall[:40, 4:68]] * 14
     states = list(run_both(frames, [4.0] * len(frames), "bgr", DEFAULTS, rng))
-    assert states[5]["shift"].tolist() == [-4, 0]
+    assert states[5]["shift"] == [-4, 0]
     assert any(state["learning"] for state in states[5:])
-    assert states[-1]["shift"].tolist() == [0, 0]
+    assert states[-1]["shift"] == [0, 0]
 
 
 def zeros(*shape):

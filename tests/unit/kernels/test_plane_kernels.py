@@ -5,6 +5,7 @@ import pytest
 
 from edge.kernels import colour_planes
 from edge.kernels.mask_median import MaskMedian
+from edge.kernels.relight import Relighter
 from edge.kernels.temporal_median import ranked_values
 from tests.oracles import planes as oracle
 
@@ -69,6 +70,21 @@ def test_ranked_values_equal_sorting(count, pixels):
     assert np.array_equal(ranked_values(frames, ranks), np.sort(frames, 0)[ranks, range(pixels)])
 
 
+@pytest.mark.parametrize(("channels", "yuv"), [(1, False), (3, False), (3, True)])
+@pytest.mark.parametrize(("height", "width"), [*SIZES, (70, 81)])
+def test_relighting_equals_the_oracle(channels, yuv, height, width):
+    rng, background = np.random.default_rng(width), noise(channels, height, width)
+    kernel, wanted = Relighter(background, yuv), oracle.Relighter(background, yuv)
+    for turn in range(12):
+        light = np.linspace(*rng.choice([0, 0.1, 0.8, 1, 1.3, 9], 2), width)
+        planes = (background * light).clip(0, 255).astype(np.uint8)
+        assert np.array_equal(kernel.relight(planes), wanted.relight(planes)), turn
+        mask, elapsed_s = np.zeros((height, width), np.uint8), rng.choice([0, 0.1, 0.3, 1e9])
+        mask[turn : 3 * turn, 2 * turn :] = 255
+        kernel.learn(mask, elapsed_s)
+        wanted.learn(mask, elapsed_s)
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -76,6 +92,9 @@ def test_ranked_values_equal_sorting(count, pixels):
         lambda: colour_planes.split(noise(4, 10, 3)[:, ::2], noise(3, 4, 5)),
         lambda: colour_planes.upsample(noise(2, 2), noise(4, 5)),
         lambda: colour_planes.bgr_to_yuv(noise(1, 4, 4)),
+        lambda: Relighter(noise(4, 4, 4), False),
+        lambda: Relighter(noise(1, 4, 4), False).relight(noise(1, 4, 5)),
+        lambda: Relighter(noise(1, 4, 4), False).learn(noise(5, 4), 0.1),
         lambda: MaskMedian(4, 4, 11),
         lambda: MaskMedian(4, 4, 3).apply(noise(4, 4), noise(3, 4)),
         lambda: ranked_values(noise(3, 4), np.zeros(3, np.uint16)),

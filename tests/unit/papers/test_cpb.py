@@ -50,7 +50,7 @@ def test_training_by_hand():
 def test_masks_are_close_to_those_of_the_equations(parameters):
     layers = walker(across((6, 7), 0.95), 0.7), cloud_shadow(0, 7), sensor_noise(3)
     frames = [image for _, image in Scene(7, layers, size=(64, 48)).frames()]
-    detector = edge.create_detector("cpb", **parameters)
+    detector = edge.create_detector("cpb", follow_light=False, **parameters)
     channels = 3 if detector.parameters.colour else 1
     planes = np.array([bgr_to_yuv(np.moveaxis(frame, 2, 0))[:channels] for frame in frames])
     detector.fit(frames[:60])

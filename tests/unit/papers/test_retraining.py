@@ -47,8 +47,8 @@ def test_masks_are_empty_while_learning_and_then_find_an_object(name):
     for count in itertools.count():
         if not detector.learning:
             break
-        assert not detector.apply(with_box(room()) if count % 50 == 49 else room()).any()
-    assert 100 <= count <= 200
+        assert not detector.apply(with_box(room()) if count == 3 else room()).any()
+    assert 7 <= count <= 16
     first = detector.apply(with_box(room()))
     kept = first.copy()
     assert not detector.apply(room()).any()
@@ -65,13 +65,13 @@ def test_masks_are_empty_while_learning_and_then_find_an_object(name):
 def test_training_in_slices_gives_the_model_of_fit(name):
     rng = np.random.default_rng(0)
     frames = room() + rng.integers(0, 12, (101, 48, 64), np.uint8)
-    sliced, at_once = edge.create_detector(name), edge.create_detector(name)
+    sliced, at_once = (edge.create_detector(name, retrain=False) for _ in range(2))
     at_once.fit(frames[:100])
     for frame in itertools.chain(frames[:100], itertools.repeat(~room())):
         if not sliced.learning:
             break
         sliced.apply(frame)
-    probe = frames[100] + rng.integers(0, 60, (48, 64), np.uint8)
+    probe = frames[100] + rng.integers(0, 120, (48, 64), np.uint8)
     assert 0 < at_once.apply(probe).mean() < 255
     sliced.apply(probe)
     assert np.array_equal(sliced.apply(probe), at_once.apply(probe))
@@ -93,8 +93,35 @@ def test_an_object_is_absorbed_only_once_it_has_lasted(name):
 
 
 @both
+def test_the_first_model_gives_way_to_that_of_the_whole_sample(name):
+    detector = edge.create_detector(name, fps=5)
+    for _ in range(20):
+        detector.apply(with_box(room()))
+    assert detector.apply(room())[BOX].any()
+    assert not show(detector, room(), 36).any()
+
+
+@both
+def test_a_held_object_is_not_absorbed_even_by_a_new_model(name):
+    detector, chair = trained(name, absorb_s=5), np.s_[30:44, 44:60]
+    detector.hold([(20, 10, 36, 26)])
+    mask = show(detector, with_box(with_box(room()), chair), 60)
+    assert mask[12:24, 22:34].all()
+    assert not mask[chair].any()
+
+
+@both
+def test_sun_and_shade_are_followed_at_once(name):
+    detector = trained(name)
+    for turn in range(40):
+        light = 1 + 0.4 * np.sin(turn / 5) * np.linspace(0.5, 1, 64)
+        assert not detector.apply((room() * light).astype(np.uint8)).any()
+    assert detector.apply(with_box((room() * light).astype(np.uint8), level=20))[12:24, 22:34].all()
+
+
+@both
 def test_a_large_still_change_is_learned_at_once(name):
-    detector, lit = trained(name), with_box(room(), np.s_[:, :20])
+    detector, lit = trained(name, follow_light=False), with_box(room(), np.s_[:, :20])
     assert show(detector, lit, 20).any()
     assert not show(detector, lit, 10).any()
 
@@ -138,7 +165,7 @@ def test_the_papers_never_retrain(name):
 def test_cpb_learns_light_that_comes_and_goes_from_a_spread_sample(refresh_s):
     sun = np.zeros((48, 64), np.uint8)
     sun[:, :32] = 10
-    detector = trained("cpb", refresh_s=refresh_s)
+    detector = trained("cpb", refresh_s=refresh_s, follow_light=False)
     for step in range(1500):
         detector.apply(room() + sun * (step // 7 % 7))
     assert detector.apply(room() + sun * 6).any() == (refresh_s == 0)

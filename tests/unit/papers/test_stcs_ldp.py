@@ -16,7 +16,7 @@ def test_masks_equal_those_of_the_equations(parameters, channels):
     scene = make_scene("busy", size=(61, 45)).frames()
     frames = np.array([next(scene)[1][..., channels] for _ in range(46)])
     planes = np.moveaxis(frames, 3, 1)
-    detector = edge.create_detector("stcs-ldp", settle_frames=7, **parameters)
+    detector = edge.create_detector("stcs-ldp", follow_light=False, settle_frames=7, **parameters)
     detector.fit(frames[:40])
     oracle = Oracle(planes[:40], detector.parameters)
     assert np.array_equal(detector.model.background, oracle.background)

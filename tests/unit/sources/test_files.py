@@ -115,7 +115,7 @@ def test_pixels_that_are_not_square_are_made_so(tmp_path):
         stream.codec_context.sample_aspect_ratio = Fraction(2)
 
     [frame] = read_frames(write_video(tmp_path / "dvr.mp4", 1, size=(160, 180), prepare=wide))
-    assert frame.small.y.shape == (90, 160)
+    assert frame.small.y.shape == (104, 184)
     assert frame.full().shape == (180, 320, 3)
 
 
@@ -141,7 +141,7 @@ def test_turns_and_mirrors(tmp_path, stored, settings, corner, upright):
     with open_source(Camera(source=str(path), **settings)) as source:
         assert source.size == ((240, 320) if upright else (320, 240))
         [frame] = source.frames()
-    assert frame.small.y.shape == ((214, 160) if upright else (120, 160))
+    assert frame.small.y.shape == ((160, 120) if upright else (120, 160))
     assert frame.full().shape[:2] == source.size[::-1]
     assert red_corner(frame.small) == red_corner(frame.full()) == corner
 
@@ -181,7 +181,7 @@ def test_joined_recordings_of_two_sizes_run_on(tmp_path):
     path.write_bytes(b"".join(part.getvalue() for part in parts))
     frames = read_frames(path)
     assert times(frames) == [index / 10 for index in range(10)]
-    assert [frame.small.y.shape for frame in frames] == [(120, 160)] * 5 + [(90, 160)] * 5
+    assert [frame.small.y.shape for frame in frames] == [(120, 160)] * 5 + [(104, 184)] * 5
 
 
 def test_a_title_in_another_encoding_does_no_harm(tmp_path):

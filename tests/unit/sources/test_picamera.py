@@ -48,7 +48,7 @@ def test_turns_and_waits_for_exposure_to_settle(pi):
     pi.view = card
     [frame] = capture(1, rotate=90)
     assert frame.time_s >= 0.05
-    assert frame.small.y.shape == (214, 160)
+    assert frame.small.y.shape == (160, 120)
     assert red_corner(frame.small) == red_corner(frame.full()) == "top right"
 
 

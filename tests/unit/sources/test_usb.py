@@ -87,7 +87,7 @@ def test_a_large_size_is_asked_for_compressed(webcam):
     [frame] = capture(1, size=(1280, 720), fps=15)
     assert webcam.settings[cv2.CAP_PROP_FOURCC] == cv2.VideoWriter_fourcc(*"MJPG")
     assert webcam.settings[cv2.CAP_PROP_FPS] == 15
-    assert (frame.small.y.shape, card_index(frame.small.y)) == ((90, 160), webcam.grabbed)
+    assert (frame.small.y.shape, card_index(frame.small.y)) == ((104, 184), webcam.grabbed)
 
 
 def test_outlasts_damaged_frames_but_reports_unplugging(webcam):

@@ -12,8 +12,8 @@ import pytest
 
 from edge.config.load import load_config
 from edge.config.model import Web
-from edge.motion.result import Step
 from edge.outputs.media import MediaStore
+from edge.rules.step import Step
 from edge.sources.frame import Frame
 from edge.web.server import Page
 
@@ -49,7 +49,9 @@ class StandIn:
 
     def latest(self, camera):
         mask, box = np.zeros((90, 160), np.uint8), (np.float32(0.5), 0.25, 0.1, 0.2)
-        step = Step(self.time_s, (), False, frozenset(), mask, (box,), 0.5, "none", (), False, 0)
+        step = Step(
+            self.time_s, (), False, frozenset(), mask, (), (box,), 0.5, "none", (), False, 0
+        )
         return Frame(self.time_s, None, self._full), step
 
     def activity(self, camera):

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from edge.motion.result import Event
 from edge.outputs.message import Stamper
+from edge.rules.step import Event
 
 CLIP = bytes(range(256)) * 1000
 

@@ -1,6 +1,0 @@
-from edge.picture import Plane
-
-def measure_relighting(now: Plane, past: Plane) -> int: ...
-def limit_change(
-    now: Plane, past: Plane, dx: int, dy: int, slack: int, leeway: int, change: Plane
-) -> None: ...

@@ -1,3 +1,0 @@
-from edge.picture import Plane
-
-def find_shift(now: Plane, past: Plane, reach: int) -> tuple[int, int, int]: ...

@@ -1,1 +1,0 @@
-"""From foreground masks to motion events."""

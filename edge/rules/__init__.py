@@ -1,0 +1,1 @@
+"""From tracks to motion events. A rule sees no pixels."""
