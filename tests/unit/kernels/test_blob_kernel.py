@@ -20,7 +20,8 @@ def run_both(frames, steps_ms, profile, rng):
     finder = BlobFinder(width, height, PROFILES[profile])
     finder.set_areas(watched, zones)
     oracle, holds = BlobOracle(PROFILES[profile], watched, zones), NO_HOLDS
-    for index, (bgr, time_ms) in enumerate(zip(frames, np.cumsum(steps_ms), strict=True)):
+    times_ms = np.cumsum(steps_ms).tolist()  # NumPy's default integer has 32 bits on armhf.
+    for index, (bgr, time_ms) in enumerate(zip(frames, times_ms, strict=True)):
         planes = tuple(padded(p, rng) for p in (bgr[..., 1], bgr[::2, ::2, 0], bgr[::2, ::2, 2]))
         mask = 255 * (abs(bgr.astype(int) - frames[0]).max(2) > 70).astype(np.uint8)
         found = finder.find(*planes, padded(mask, rng), time_ms, holds)
