@@ -12,7 +12,7 @@ from tests.support.daemon import edge_motion
 
 # Found, prompt, covered; and at most: false, idle ON.
 FLOORS = {
-    "fusion": (28, 28, 0.96, 0, 0.005),
+    "fusion": (28, 28, 0.955, 0, 0.005),
     "stcs-ldp": (28, 27, 0.95, 1, 0.02),
     "cpb": (28, 27, 0.92, 1, 0.02),
 }

@@ -20,7 +20,7 @@ def run_both(frames, steps_ms, profile, rng):
     finder = BlobFinder(width, height, PROFILES[profile])
     finder.set_areas(watched, zones)
     oracle, holds = BlobOracle(PROFILES[profile], watched, zones), NO_HOLDS
-    times_ms = np.cumsum(steps_ms).tolist()  # NumPy's default integer has 32 bits on armhf.
+    times_ms = np.cumsum(steps_ms, dtype=np.int64).tolist()  # On armhf the default is 32 bits.
     for index, (bgr, time_ms) in enumerate(zip(frames, times_ms, strict=True)):
         planes = tuple(padded(p, rng) for p in (bgr[..., 1], bgr[::2, ::2, 0], bgr[::2, ::2, 2]))
         mask = 255 * (abs(bgr.astype(int) - frames[0]).max(2) > 70).astype(np.uint8)
